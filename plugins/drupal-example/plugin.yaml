@@ -1,0 +1,21 @@
+name: drupal-example
+description: Drupal 11 and MariaDB, for local development
+create_definitions:
+  - name: default
+    default: true
+    description: Drupal's standard profile, installed on the first start
+    template: ./template
+    init_artifacts:
+      - { path: .env, copy_from: .env.example }
+      - { path: secrets/db_root_password, value_from: RandomSecret }
+      - { path: secrets/db_password, value_from: RandomSecret }
+      - { path: secrets/hash_salt, value_from: RandomSecret }
+      - { path: secrets/admin_password, value_from: RandomSecret }
+    init_volumes:
+      - name: database
+      - name: files
+    images:
+      - service: drupal
+        build_policy: OnChange # follows edits in drupal/
+    # No commands are needed: sitectl writes the artifacts, builds the image, starts the stack and
+    # waits, with a time limit, until it is healthy.
