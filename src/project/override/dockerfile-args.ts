@@ -1,0 +1,29 @@
+import { DockerfileParser } from 'dockerfile-ast'
+
+/**
+ * The build args that a Dockerfile declares, with their defaults. Where one is declared twice, the default before the
+ * first FROM wins, as only that one can choose a base image. `given` fills in references to other args.
+ */
+export function dockerfileArgs(dockerfile: string, given: Record<string, string | null>): Map<string, string | null> {
+  const parsed = DockerfileParser.parse(dockerfile.replace(/^\ufeff/, ''))
+  const initial = new Set(parsed.getInitialARGs())
+  const defaults = new Map<string, string | null>()
+  for (const instruction of parsed.getARGs()) {
+    for (const property of instruction.getProperties()) {
+      const [name, value] = [property.getName(), property.getValue()]
+      if (defaults.has(name) && (value === null || !initial.has(instruction))) continue
+      const isLiteral = value === null || property.getUnescapedValue()?.startsWith("'")
+      defaults.set(name, isLiteral ? value : expand(value, (other) => given[other] ?? defaults.get(other) ?? ''))
+    }
+  }
+  return defaults
+}
+
+/** Other forms, such as `${A#b}`, stay as they are, and so never pass for an image name. */
+function expand(value: string, lookUp: (name: string) => string): string {
+  return value.replace(/\$(\w+)|\$\{(\w+)(?::([-+])([^${}]*))?\}/g, (_all, bare, braced, operator, word) => {
+    const found = lookUp(bare ?? braced)
+    if (operator === '-') return found || word
+    return operator === '+' ? found && word : found
+  })
+}
