@@ -6,6 +6,8 @@ export interface FailureOptions {
   /** The ways out, ready to paste where they are commands. */
   advice?: string[]
   exitCode?: number
+  /** What `--json` prints beside the error. */
+  result?: object
 }
 
 /** A problem that the user can fix. Anything else that is thrown is a bug. */
@@ -15,13 +17,15 @@ export class SitectlError extends Error {
   readonly details: string[]
   readonly advice: string[]
   readonly exitCode: number
+  readonly result: object
 
-  constructor(message: string, { code, details = [], advice = [], exitCode = 1 }: FailureOptions) {
+  constructor(message: string, { code, details = [], advice = [], exitCode = 1, result = {} }: FailureOptions) {
     super(message)
     this.code = code
     this.details = details
     this.advice = advice
     this.exitCode = exitCode
+    this.result = result
   }
 }
 

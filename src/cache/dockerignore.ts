@@ -1,0 +1,41 @@
+import { readFileSync } from 'node:fs'
+import { join, posix } from 'node:path'
+import dockerignore from '@balena/dockerignore'
+import { unlessMissing } from '../files.js'
+import { linesOf } from '../text.js'
+import type { PathFilter } from './file-tree.js'
+
+/**
+ * What a build can read of its context. BuildKit prefers DOCKERFILE.dockerignore to the context's .dockerignore;
+ * the classic builder knows only the latter.
+ */
+export function contextFilter(
+  context: string,
+  dockerfile: string | undefined,
+  classic: boolean,
+): PathFilter | undefined {
+  const general = readFilter(join(context, '.dockerignore'))
+  const specific = dockerfile === undefined ? undefined : readFilter(`${dockerfile}.dockerignore`)
+  if (!specific) return general
+  if (!classic) return specific
+  // The next build may use either builder.
+  return (
+    general && {
+      includes: (name) => general.includes(name) || specific.includes(name),
+      reachesInto: (name) => general.reachesInto(name) || specific.reachesInto(name),
+    }
+  )
+}
+
+function readFilter(file: string): PathFilter | undefined {
+  const bytes = unlessMissing(file, (path) => readFileSync(path))
+  if (!bytes) return undefined
+  const patterns = linesOf(new TextDecoder().decode(bytes))
+  const matcher = dockerignore.default({ ignorecase: false }).add(patterns)
+  const exceptions = patterns.map((line) => line.trim()).filter((line) => line.startsWith('!'))
+  const prefixes = exceptions.map((line) => posix.normalize(line.slice(1).trim()).replace(/^\/|[*?[\\].*$/g, ''))
+  return {
+    includes: (name) => !matcher.ignores(name),
+    reachesInto: (name) => prefixes.some((prefix) => prefix.startsWith(`${name}/`) || `${name}/`.startsWith(prefix)),
+  }
+}

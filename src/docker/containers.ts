@@ -1,0 +1,164 @@
+import { unique } from '../text.js'
+import type { Engine } from './engine.js'
+
+export const LABEL = 'com.docker.compose.'
+
+export type Health = 'healthy' | 'unhealthy' | 'starting'
+
+export interface Container {
+  id: string
+  name: string
+  project: string | undefined
+  service: string
+  /** `other` has the project's label but no sign that Compose started it: an older hook runner, or a `docker run`. */
+  role: 'replica' | 'one-off' | 'hook' | 'other'
+  state: string
+  health: Health | undefined
+  exitCode: number | undefined
+  /** Up for less than a second. */
+  young: boolean
+  imageId: string
+  configHash: string | undefined
+  workingDir: string | undefined
+  ports: PublishedPort[]
+  /** Network ids by name. An id is empty until the container has first started. */
+  networks: Record<string, string>
+  volumes: string[]
+  detail?: ContainerDetail
+}
+
+export interface PublishedPort {
+  hostIp: string
+  hostPort: number
+  containerPort: number
+  protocol: string
+}
+
+/** What only inspecting a container tells. Times are on this machine's clock. */
+export interface ContainerDetail {
+  startedAt: number
+  finishedAt: number
+  restartCount: number
+  outOfMemory: boolean
+  startError: string
+  lastProbe: { startedAt: number; exitCode: number; output: string } | undefined
+}
+
+interface Summary {
+  Id: string
+  Names: string[] | null
+  ImageID: string
+  State: string
+  Status: string
+  Labels: Record<string, string> | null
+  Ports: { IP?: string; PublicPort?: number; PrivatePort: number; Type: string }[] | null
+  NetworkSettings?: { Networks: Record<string, { NetworkID: string }> | null } | null
+  Mounts: { Type: string; Name?: string }[] | null
+}
+
+interface Inspection {
+  RestartCount: number
+  State: {
+    Status: string
+    ExitCode: number
+    Error: string
+    OOMKilled: boolean
+    StartedAt: string
+    FinishedAt: string
+    Health?: { Log: { Start: string; ExitCode: number; Output: string }[] | null } | null
+  }
+}
+
+/** A project's containers, or all of the daemon's, in one request. */
+export async function listContainers(engine: Engine, project?: string): Promise<Container[]> {
+  const filters = JSON.stringify(project === undefined ? {} : { label: [`${LABEL}project=${project}`] })
+  const summaries = await engine.get<Summary[]>(`/containers/json?all=1&filters=${encodeURIComponent(filters)}`)
+  return summaries.map(fromSummary).sort((a, b) => (a.name < b.name ? -1 : 1))
+}
+
+/** Adds `detail` to the chosen containers, and drops those that have gone meanwhile. */
+export async function withDetail(
+  engine: Engine,
+  containers: Container[],
+  chosen: (container: Container) => boolean,
+): Promise<Container[]> {
+  const found = await Promise.all(containers.map((each) => (chosen(each) ? inspect(engine, each) : each)))
+  return found.filter((container) => container !== undefined)
+}
+
+export function replicasByService(containers: Container[]): Map<string, Container[]> {
+  const replicas = new Map<string, Container[]>()
+  for (const container of containers) {
+    if (container.role !== 'replica') continue
+    replicas
+      .set(container.service, replicas.get(container.service) ?? [])
+      .get(container.service)
+      ?.push(container)
+  }
+  return replicas
+}
+
+export function removeContainer(engine: Engine, id: string): Promise<void> {
+  return engine.remove(`/containers/${id}?force=1`)
+}
+
+/** A container that has already ended is left as it is. */
+export async function killContainer(engine: Engine, id: string): Promise<void> {
+  await engine.request('POST', `/containers/${id}/kill`)
+}
+
+function fromSummary(summary: Summary): Container {
+  const label = (name: string): string | undefined => summary.Labels?.[LABEL + name]
+  const exitCode = /^(?:Exited|Restarting) \((-?\d+)\)/.exec(summary.Status)?.[1]
+  const networks = Object.entries(summary.NetworkSettings?.Networks ?? {})
+  return {
+    id: summary.Id,
+    // A linked container also has names of the form /other/alias.
+    name: summary.Names?.find((name) => name.lastIndexOf('/') === 0)?.slice(1) ?? summary.Id.slice(0, 12),
+    project: label('project'),
+    service: label('service') ?? '',
+    role: roleOf(label),
+    state: summary.State,
+    health: /\((?:health: )?(healthy|unhealthy|starting)\)/.exec(summary.Status)?.[1] as Health | undefined,
+    exitCode: exitCode === undefined ? undefined : Number(exitCode),
+    young: summary.Status.startsWith('Up Less than a second'),
+    imageId: summary.ImageID,
+    configHash: label('config-hash'),
+    workingDir: label('project.working_dir'),
+    ports: (summary.Ports ?? []).flatMap(({ IP, PublicPort, PrivatePort, Type }) =>
+      PublicPort ? [{ hostIp: IP ?? '', hostPort: PublicPort, containerPort: PrivatePort, protocol: Type }] : [],
+    ),
+    networks: Object.fromEntries(networks.map(([name, { NetworkID }]) => [name, NetworkID])),
+    volumes: unique((summary.Mounts ?? []).flatMap(({ Type, Name }) => (Type === 'volume' && Name ? [Name] : []))),
+  }
+}
+
+function roleOf(label: (name: string) => string | undefined): Container['role'] {
+  if (label('hook') !== undefined || label('hook-index') !== undefined) return 'hook'
+  if (label('oneoff') === 'True') return 'one-off'
+  return label('oneoff') !== undefined || label('config-hash') !== undefined ? 'replica' : 'other'
+}
+
+async function inspect(engine: Engine, container: Container): Promise<Container | undefined> {
+  const [{ clockOffset }, found] = await Promise.all([
+    engine.info(),
+    engine.find<Inspection>(`/containers/${container.id}/json`),
+  ])
+  if (!found) return undefined
+  const { State: state } = found
+  const time = (text: string): number => Date.parse(text) + clockOffset
+  const probe = state.Health?.Log?.at(-1)
+  return {
+    ...container,
+    state: state.Status,
+    exitCode: ['exited', 'restarting', 'dead'].includes(state.Status) ? state.ExitCode : undefined,
+    detail: {
+      startedAt: time(state.StartedAt),
+      finishedAt: time(state.FinishedAt),
+      restartCount: found.RestartCount,
+      outOfMemory: state.OOMKilled,
+      startError: state.Error,
+      lastProbe: probe && { startedAt: time(probe.Start), exitCode: probe.ExitCode, output: probe.Output },
+    },
+  }
+}

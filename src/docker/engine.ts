@@ -1,0 +1,131 @@
+import { Agent, type IncomingMessage, request } from 'node:http'
+import { SitectlError } from '../errors.js'
+import type { Target } from './cli.js'
+import { daemonError } from './failures.js'
+import { openTunnel, type Tunnel } from './tunnel.js'
+
+const READ_TIMEOUT_MS = 30_000
+
+type Method = 'GET' | 'POST' | 'DELETE'
+
+export interface Reply {
+  status: number
+  apiVersion: string | undefined
+  body: Buffer
+  sentAt: number
+  answeredAt: number
+}
+
+export interface DaemonInfo {
+  id: string
+  version: string
+  /** Added to one of the daemon's times, it gives this machine's. A VM's clock drifts. */
+  clockOffset: number
+}
+
+/** The Docker Engine API over one connection, however large the project is. */
+export class Engine {
+  readonly #target: Target
+  readonly #agent = new Agent({ keepAlive: true, maxSockets: 1 })
+  #tunnel: Tunnel
+  #queue: Promise<unknown> = Promise.resolve()
+  #prefix?: Promise<string>
+  #info?: Promise<DaemonInfo>
+  #closed = false
+
+  constructor(target: Target, tunnel: Tunnel = openTunnel(target)) {
+    this.#target = target
+    this.#tunnel = tunnel
+    this.#agent.createConnection = () => {
+      if (this.#tunnel.socket.destroyed) this.#tunnel = openTunnel(target)
+      return this.#tunnel.socket
+    }
+  }
+
+  async get<T>(path: string): Promise<T> {
+    return parse<T>(await this.request('GET', path))
+  }
+
+  /** Like `get`, but what does not exist is `undefined`. */
+  async find<T>(path: string): Promise<T | undefined> {
+    const reply = await this.request('GET', path)
+    return reply.status === 404 ? undefined : parse<T>(reply)
+  }
+
+  /** Removes an object. One that is already gone counts as removed. */
+  async remove(path: string): Promise<void> {
+    const reply = await this.request('DELETE', path)
+    if (reply.status >= 400 && reply.status !== 404) throw refusal(reply)
+  }
+
+  async request(method: Method, path: string): Promise<Reply> {
+    // Daemons drop old API versions, so speak the one that this daemon names.
+    this.#prefix ??= this.#enqueue('GET', '/_ping').then(({ apiVersion, body }) => {
+      if (!apiVersion) throw daemonError(body.toString())
+      return `/v${apiVersion}`
+    })
+    return this.#enqueue(method, (await this.#prefix) + path)
+  }
+
+  info(): Promise<DaemonInfo> {
+    this.#info ??= this.request('GET', '/info').then((reply) => {
+      const info = parse<{ ID: string; ServerVersion: string; SystemTime: string }>(reply)
+      // The daemon read its clock during the request, so only a time outside of it shows drift.
+      const daemonTime = Date.parse(info.SystemTime)
+      const clockOffset = Math.min(Math.max(daemonTime, reply.sentAt), reply.answeredAt) - daemonTime
+      return { id: info.ID, version: info.ServerVersion, clockOffset }
+    })
+    return this.#info
+  }
+
+  close(): void {
+    this.#closed = true
+    this.#tunnel.socket.destroy()
+  }
+
+  /** A lost connection fails every later request too, rather than each of them dialling again. */
+  #enqueue(method: Method, path: string): Promise<Reply> {
+    const reply = this.#queue.then(() => this.#send(method, path))
+    this.#queue = reply
+    return reply
+  }
+
+  #send(method: Method, path: string): Promise<Reply> {
+    return new Promise((resolve, reject) => {
+      if (this.#closed) return reject(daemonError('The connection is closed.'))
+      const sentAt = Date.now()
+      const fail = (): void => {
+        // An idle connection can be dropped during a long build; only a new one proves the daemon gone.
+        const redial = outgoing.reusedSocket && !this.#target.signal?.aborted
+        resolve(redial ? this.#send(method, path) : this.#tunnel.failure.then((error) => Promise.reject(error)))
+      }
+      const collect = (incoming: IncomingMessage): void => {
+        const chunks: Buffer[] = []
+        incoming.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', fail)
+        incoming.on('end', () => {
+          const apiVersion = incoming.headers['api-version']?.toString()
+          const status = incoming.statusCode ?? 0
+          resolve({ status, apiVersion, body: Buffer.concat(chunks), sentAt, answeredAt: Date.now() })
+        })
+      }
+      const options = { agent: this.#agent, host: 'docker', method, path, signal: this.#target.signal }
+      const outgoing = request(options, collect).on('error', fail).end()
+      // Removing a large volume may take any time; reading may not.
+      if (method !== 'GET') return
+      const giveUp = (): void => reject(daemonError(`It gave no answer within ${READ_TIMEOUT_MS / 1000} s.`))
+      const timer = setTimeout(giveUp, READ_TIMEOUT_MS).unref()
+      outgoing.on('close', () => clearTimeout(timer))
+    })
+  }
+}
+
+function parse<T>(reply: Reply): T {
+  if (reply.status >= 400) throw refusal(reply)
+  return JSON.parse(reply.body.toString()) as T
+}
+
+function refusal({ status, body }: Reply): SitectlError {
+  const text = body.toString().trim()
+  const reason = text.startsWith('{') ? (JSON.parse(text) as { message?: string }).message : text
+  return new SitectlError(`Docker refused a request: ${reason || `status ${status}`}`, { code: 'DockerRefused' })
+}

@@ -1,0 +1,47 @@
+import { spawn } from 'node:child_process'
+import { Duplex } from 'node:stream'
+import type { SitectlError } from '../errors.js'
+import type { Target } from './cli.js'
+import { daemonError, dockerMissingError } from './failures.js'
+
+export interface Tunnel {
+  socket: Duplex
+  /** Why the connection ended. */
+  failure: Promise<SitectlError>
+}
+
+/**
+ * A connection to the daemon through `docker system dial-stdio`, so that the Docker CLI's own rules
+ * (DOCKER_HOST, contexts, TLS, ssh) choose it.
+ */
+export function openTunnel({ dir, env }: Target): Tunnel {
+  const child = spawn('docker', ['system', 'dial-stdio'], { cwd: dir, env })
+  let said = ''
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    said += text
+  })
+  const failure = new Promise<SitectlError>((resolve) => {
+    child.on('error', (error) => resolve(dockerMissingError(error)))
+    child.on('close', () => resolve(daemonError(said)))
+  })
+
+  const socket = new Duplex({
+    allowHalfOpen: false,
+    read: () => child.stdout.resume(),
+    write: (chunk, _encoding, done) => child.stdin.write(chunk, () => done()),
+    destroy(error, done) {
+      child.stdin.end()
+      // A child that is failing gets a moment to say why.
+      setTimeout(() => child.kill(), 200).unref()
+      done(error)
+    },
+  })
+  child.stdin.on('error', () => {})
+  child.stdout.on('data', (chunk) => socket.push(chunk) || child.stdout.pause())
+  child.stdout.on('close', () => socket.push(null))
+
+  // Node's HTTP agent calls these on any socket that it keeps alive.
+  const unchanged = (): Duplex => socket
+  Object.assign(socket, { setKeepAlive: unchanged, setTimeout: unchanged, ref: unchanged, unref: unchanged })
+  return { socket, failure }
+}

@@ -1,0 +1,35 @@
+import { type BigIntStats, realpathSync, statSync } from 'node:fs'
+import { sep } from 'node:path'
+import { hasErrorCode, SitectlError } from './errors.js'
+
+/** Runs a file operation. Absence is `undefined`; being unable to look is an error, never absence. */
+export function unlessMissing<T>(path: string, operation: (path: string) => T): T | undefined {
+  try {
+    return operation(path)
+  } catch (error) {
+    if (hasErrorCode(error, 'ENOENT', 'ENOTDIR')) return undefined
+    throw fileError('read', path, error)
+  }
+}
+
+export function statIfPresent(path: string): BigIntStats | undefined {
+  return unlessMissing(path, () => statSync(path, { bigint: true, throwIfNoEntry: false }))
+}
+
+export function realPathIfPresent(path: string): string | undefined {
+  return unlessMissing(path, () => realpathSync.native(path))
+}
+
+/** Whether `path` is `folder` or lies below it. Both are absolute and normal. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep)
+}
+
+export function fileError(verb: string, path: string, cause: unknown): SitectlError {
+  // Node words these as "EACCES: permission denied, open '/path'".
+  const reason = cause instanceof Error ? (/^E\w+: ([^,]+)/.exec(cause.message)?.[1] ?? cause.message) : String(cause)
+  const advice = hasErrorCode(cause, 'EACCES', 'EPERM')
+    ? ['Check who owns it and its folder. If a container wrote it as root, take it back with sudo chown -R "$(id -u)".']
+    : []
+  return new SitectlError(`Cannot ${verb} ${path}: ${reason}.`, { code: 'FileAccess', advice })
+}

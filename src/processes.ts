@@ -1,0 +1,49 @@
+import { constants } from 'node:os'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { isatty } from 'node:tty'
+
+const GRACE_MS = 3000
+
+/**
+ * Whether a child gets a process group of its own, which lets one signal reach all that it starts.
+ * On a terminal it must stay in ours, or it could not prompt; Ctrl-C then reaches it directly.
+ */
+export function childrenDetach(): boolean {
+  return ![0, 1, 2].some(isatty)
+}
+
+/** Signals a child and its descendants, and returns the ids that were addressed. */
+export async function signalTree(pid: number, signal: NodeJS.Signals): Promise<number[]> {
+  const targets = childrenDetach() ? [-pid] : await descendantsOf(pid)
+  for (const target of targets) send(target, signal)
+  return targets
+}
+
+/** Asks a child and its descendants to end, and kills those that do not. */
+export async function stopTree(pid: number): Promise<void> {
+  let alive = await signalTree(pid, 'SIGTERM')
+  for (const deadline = Date.now() + GRACE_MS; alive.length > 0 && Date.now() < deadline; ) {
+    await sleep(20)
+    alive = alive.filter((target) => send(target, 0))
+  }
+  for (const target of alive) send(target, 'SIGKILL')
+}
+
+/** The exit code as a shell reports it. */
+export function exitCodeOf(code: number | null | undefined, signal: NodeJS.Signals | null | undefined): number {
+  return code ?? (signal ? 128 + constants.signals[signal] : 127)
+}
+
+async function descendantsOf(pid: number): Promise<number[]> {
+  const { default: pidtree } = await import('pidtree')
+  // It rejects when the child has already gone.
+  return pidtree(pid, { root: true }).catch(() => [pid])
+}
+
+function send(target: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(target, signal)
+  } catch {
+    return false
+  }
+}

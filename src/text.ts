@@ -1,0 +1,34 @@
+import { stripVTControlCharacters } from 'node:util'
+import { join } from 'shlex'
+
+/** A string is for `sh`; a list of words runs with no shell. */
+export type Command = string | string[]
+
+/** The command as it could be pasted into a shell. */
+export function commandText(command: Command): string {
+  return typeof command === 'string' ? command : join(command)
+}
+
+/** Keeps file names and log lines from steering the terminal. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '')
+}
+
+export function linesOf(text: string): string[] {
+  return text.split(/\r?\n/).filter((line) => line.trim() !== '')
+}
+
+/** "a, b, c and 4 more" */
+export function abridge(items: string[], most = 5, separator = ', '): string {
+  if (items.length <= most + 1) return items.join(separator)
+  return `${items.slice(0, most).join(separator)} and ${items.length - most} more`
+}
+
+export function unique<T>(items: Iterable<T>): T[] {
+  return [...new Set(items)]
+}
+
+/** Whether a variable, build arg or file of this name is likely to hold a secret. */
+export function soundsSecret(name: string): boolean {
+  return /pass|pwd|secret|token|salt|key|credential/i.test(name)
+}
