@@ -1,0 +1,24 @@
+import { Flags } from '@oclif/core'
+import { DEFAULT_WAIT_SECONDS } from '../reconcile/wait.js'
+
+export const contextFlag = Flags.string({
+  description: 'Use this saved context instead of the checkout around the working directory.',
+  helpGroup: 'GLOBAL',
+  helpValue: 'NAME',
+})
+
+export const yesFlag = Flags.boolean({
+  aliases: ['yolo'],
+  char: 'y',
+  default: false,
+  description: 'Do not ask for confirmation (also --yolo).',
+})
+
+export const dryRunFlag = Flags.boolean({ default: false, description: 'Show the plan and change nothing.' })
+
+export const waitTimeoutFlag = Flags.integer({
+  default: DEFAULT_WAIT_SECONDS,
+  description: 'How long to wait for the services to become healthy.',
+  helpValue: 'SECONDS',
+  min: 1,
+})

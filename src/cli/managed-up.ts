@@ -1,0 +1,18 @@
+import type { HeadStart } from '../docker/head-start.js'
+import type { Checkout } from '../project/checkout.js'
+import type { Outcome } from '../reconcile/outcome.js'
+import { reconcile } from '../reconcile/reconcile.js'
+import { outcomeLines } from '../ui/outcome.js'
+import type { Invocation } from './invocation.js'
+import { withRun } from './open-run.js'
+
+export async function managedUp(
+  invocation: Invocation,
+  checkout: Checkout,
+  { model, tunnel }: HeadStart,
+  noBuild: boolean,
+): Promise<Outcome> {
+  const outcome = await withRun(checkout, invocation.progress, (run) => reconcile(run, { noBuild }, model), tunnel)
+  invocation.show(outcomeLines(outcome))
+  return outcome
+}

@@ -1,0 +1,56 @@
+/** What the entry point does with its arguments. */
+export type Route =
+  | { kind: 'pass-through'; context: string | undefined; args: string[] }
+  | { kind: 'plain-up'; context: string | undefined; json: boolean; noBuild: boolean }
+  | { kind: 'oclif'; argv: string[] }
+
+const PLAIN_UP_FLAGS = ['-d', '--detach', '--remove-orphans', '--no-build', '--json']
+const OWN_WORDS = [undefined, '--help', '-h', 'reconcile', 'clean']
+
+export function route(argv: string[]): Route {
+  const outer = takeLeadingContext(argv)
+  const [topic, ...afterTopic] = outer.rest
+  if (topic !== 'compose') return toOclif(outer.rest, outer.context)
+  const { context = outer.context, rest: args } = takeLeadingContext(afterTopic)
+  const [verb, ...rest] = args
+  if (OWN_WORDS.includes(verb) || verb === '--context') return toOclif(['compose', ...args], context)
+  if (verb !== 'up') return { kind: 'pass-through', context, args }
+  return rest[0] === '--help' || rest[0] === '-h' ? toOclif(['compose', 'up', '--help']) : routeUp(rest, context)
+}
+
+function routeUp(args: string[], outerContext: string | undefined): Route {
+  const contexts = takeOption(args, '--context')
+  const context = contexts.values.at(-1) ?? outerContext
+  if (contexts.rest.every((arg) => PLAIN_UP_FLAGS.includes(arg))) {
+    return { kind: 'plain-up', context, json: args.includes('--json'), noBuild: args.includes('--no-build') }
+  }
+  // Compose accepts --profile only before the subcommand.
+  const { values, rest } = takeOption(contexts.rest, '--profile')
+  return { kind: 'pass-through', context, args: [...values.flatMap((name) => ['--profile', name]), 'up', ...rest] }
+}
+
+/** oclif wants flags after the command's name. */
+function toOclif(argv: string[], context?: string): Route {
+  const end = argv.includes('--') ? argv.indexOf('--') : argv.length
+  return { kind: 'oclif', argv: context === undefined ? argv : argv.toSpliced(end, 0, `--context=${context}`) }
+}
+
+function takeLeadingContext(args: string[]): { context?: string; rest: string[] } {
+  const length = args[0] === '--context' ? 2 : 1
+  const [context] = takeOption(args.slice(0, length), '--context').values
+  return context === undefined ? { rest: args } : { context, rest: args.slice(length) }
+}
+
+/** Takes out each `--name value` and `--name=value` that stands before any `--`. */
+function takeOption(args: string[], name: string): { values: string[]; rest: string[] } {
+  const values: string[] = []
+  const rest: string[] = []
+  const pending = [...args]
+  for (let arg = pending.shift(); arg !== undefined; arg = pending.shift()) {
+    if (arg === '--') return { values, rest: [...rest, arg, ...pending] }
+    if (arg.startsWith(`${name}=`)) values.push(arg.slice(name.length + 1))
+    else if (arg === name && pending.length > 0) values.push(...pending.splice(0, 1))
+    else rest.push(arg)
+  }
+  return { values, rest }
+}

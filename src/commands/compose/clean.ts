@@ -1,0 +1,26 @@
+import { CheckoutCommand } from '../../cli/checkout-command.js'
+import { dryRunFlag, yesFlag } from '../../cli/flags.js'
+import { type CleanOutcome, clean } from '../../reconcile/teardown/clean.js'
+import { confirmTeardown } from '../../ui/prompts.js'
+import { keptLines, planLines } from '../../ui/steps.js'
+
+export default class Clean extends CheckoutCommand {
+  static override summary = "Delete the site's containers, volumes and generated files."
+  static override description =
+    'Lists exactly what will go and asks for a typed phrase. External volumes, images, undeclared files, files that git tracks and edited copies are kept.'
+  static override examples = ['sitectl compose clean --dry-run', 'sitectl compose clean --yes']
+  static override flags = { 'dry-run': dryRunFlag, yes: yesFlag }
+
+  protected async execute(): Promise<CleanOutcome> {
+    const { flags } = await this.parse(Clean)
+    const confirm = confirmTeardown({ yes: flags.yes, signal: this.invocation.signal })
+    const outcome = await this.withRun(flags.context, (run) => clean(run, { dryRun: flags['dry-run'], confirm }))
+    const { project, steps, kept } = outcome
+    this.invocation.show(
+      outcome.dryRun
+        ? [`Cleaning ${project.name} would remove:`, ...planLines(steps, kept)]
+        : [`${project.name} is clean.`, ...keptLines(kept)],
+    )
+    return outcome
+  }
+}

@@ -1,0 +1,38 @@
+import { Flags } from '@oclif/core'
+import { CheckoutCommand } from '../../cli/checkout-command.js'
+import { dryRunFlag, waitTimeoutFlag, yesFlag } from '../../cli/flags.js'
+import type { Outcome } from '../../reconcile/outcome.js'
+import { reconcile } from '../../reconcile/reconcile.js'
+import { outcomeLines } from '../../ui/outcome.js'
+import { confirmTeardown } from '../../ui/prompts.js'
+
+export default class Reconcile extends CheckoutCommand {
+  static override summary = 'Bring the site to its declared state: init, build, up.'
+  static override description = 'What a plain compose up does, with more control.'
+  static override examples = ['sitectl compose reconcile --dry-run', 'sitectl compose reconcile --force']
+  static override flags = {
+    force: Flags.boolean({ description: 'Ignore the cache, and rerun build and up.' }),
+    'dry-run': dryRunFlag,
+    'wait-timeout': waitTimeoutFlag,
+    'reset-init': Flags.boolean({ description: 'First delete the declared artifacts and the init volumes.' }),
+    'new-secrets': Flags.boolean({ description: 'Generate lost secrets anew although their data survives.' }),
+    yes: yesFlag,
+  }
+
+  protected async execute(): Promise<Outcome> {
+    const { flags } = await this.parse(Reconcile)
+    const options = {
+      force: flags.force,
+      dryRun: flags['dry-run'],
+      waitSeconds: flags['wait-timeout'],
+      newSecrets: flags['new-secrets'],
+    }
+    const outcome = await this.withRun(flags.context, async (run) => {
+      if (!flags['reset-init']) return reconcile(run, options)
+      const { resetInit } = await import('../../reconcile/teardown/reset.js')
+      return resetInit(run, options, confirmTeardown({ yes: flags.yes, signal: this.invocation.signal }))
+    })
+    this.invocation.show(outcomeLines(outcome))
+    return outcome
+  }
+}

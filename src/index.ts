@@ -1,0 +1,13 @@
+// What plugin authors import.
+export { Args, Flags } from '@oclif/core'
+export { SiteCommand, type SiteHandle } from './cli/site-command.js'
+export { type FailureOptions, SitectlError } from './errors.js'
+export type {
+  BuildPolicy,
+  CreateDefinition,
+  ImageDefinition,
+  InitArtifact,
+  PluginFile,
+  SiteFile,
+} from './plugins/schema.js'
+export type { ServiceUrl } from './reconcile/urls.js'

@@ -1,0 +1,11 @@
+import { fileURLToPath } from 'node:url'
+import { runCompose } from './cli/compose.js'
+import { route } from './cli/route.js'
+
+/** Pass-through and a plain up are typed all day, so they run without oclif, which takes longer to load than they do. */
+export async function main(argv: string[]): Promise<void> {
+  const chosen = route(argv)
+  if (chosen.kind !== 'oclif') return runCompose(chosen)
+  const { runOclif } = await import('./cli/oclif.js')
+  return runOclif(chosen.argv, fileURLToPath(new URL('..', import.meta.url)))
+}

@@ -1,0 +1,98 @@
+import { readCacheEntry } from '../cache/entry.js'
+import { digest } from '../cache/fingerprint.js'
+import { isNestedRun } from '../cache/nesting.js'
+import { readRecord } from '../cache/record.js'
+import { isLocked } from '../cache/state-files.js'
+import { awaitedLater } from '../docker/head-start.js'
+import type { ModelResult } from '../docker/load-model.js'
+import { checkCompose } from '../docker/version.js'
+import { SitectlError } from '../errors.js'
+import type { Site } from '../plugins/site.js'
+import type { ExecuteOptions, Execution } from './execute.js'
+import { hintsFrom, observe } from './observe.js'
+import { type Outcome, outcomeOf } from './outcome.js'
+import { makePlan } from './plan.js'
+import { type Run, type TimedStep, withSignal } from './run.js'
+
+export interface ReconcileOptions extends ExecuteOptions {
+  dryRun?: boolean
+}
+
+/** Observe, plan, and do what is missing. A hit takes no lock and loads nothing that only a change needs. */
+export async function reconcile(run: Run, options: ReconcileOptions, model?: Promise<ModelResult>): Promise<Outcome> {
+  const { checkout } = run.site
+  checkManaged(run.site)
+  if (options.dryRun) return preview(run, await look(run, options, model))
+  checkNotNested(run.site)
+
+  // Every run that changes anything rewrites the record, so an unchanged one shows that none came between.
+  const recordBefore = digest(readRecord(checkout.dir))
+  const first = isLocked(checkout.dir) ? undefined : await look(run, options, model)
+  if (first && makePlan(first).steps.length === 0) return converge(run, first)
+
+  const { withCheckoutLock } = await import('../cache/lock.js')
+  return withCheckoutLock(checkout, run.reporter.note, async ({ waited, signal }) => {
+    const current = first && !waited && digest(readRecord(checkout.dir)) === recordBefore
+    return converge(withSignal(run, signal), current ? first : await look(run, options))
+  })
+}
+
+export async function look(
+  run: Run,
+  options: ExecuteOptions,
+  model?: Promise<ModelResult>,
+  done: TimedStep[] = [],
+): Promise<Execution> {
+  const entry = readCacheEntry(run.site.checkout.dir)
+  const observing = awaitedLater(observe(run.site, run.engine, { model, hints: entry?.hints }))
+  // A Compose that has lately run this site is new enough. Its absence explains any other failure, so it goes first.
+  if (!entry) await checkCompose(run.site.checkout)
+  return { observation: await observing, entry, options, done }
+}
+
+/** Unless the plan is empty, the caller holds the lock. */
+export async function converge(run: Run, execution: Execution): Promise<Outcome> {
+  const plan = makePlan(execution)
+  if (plan.steps.length === 0) {
+    await refreshHints(execution)
+    return outcomeOf(run.site, execution.observation, plan)
+  }
+  const { execute } = await import('./execute.js')
+  const { observation, done } = await execute(run, execution)
+  return outcomeOf(run.site, observation, { cache: plan.cache, steps: done })
+}
+
+export function checkManaged({ managed, checkout }: Site): void {
+  if (managed) return
+  throw new SitectlError(`${checkout.dir} has no sitectl.yaml, and no context gives it a plugin.`, {
+    code: 'NotManaged',
+    advice: ['Adopt this project: sitectl init'],
+  })
+}
+
+export function checkNotNested({ checkout }: Site): void {
+  if (!isNestedRun(checkout.dir)) return
+  throw new SitectlError("A definition's command cannot reconcile or clean the checkout that is running it.", {
+    code: 'NestedRun',
+    advice: ['Use docker compose, or another sitectl compose command, in the definition.'],
+  })
+}
+
+async function preview(run: Run, execution: Execution): Promise<Outcome> {
+  const { observation, options } = execution
+  const plan = makePlan(execution)
+  if (plan.steps.length > 0) {
+    const { checkGuards } = await import('./guards.js')
+    for (const warning of await checkGuards(run.site.checkout, run.engine, observation, options))
+      run.reporter.warn(warning)
+  }
+  return outcomeOf(run.site, observation, plan, true)
+}
+
+/** Files that were touched but not changed had to be read. Noting their new stamp spares the next run that. */
+async function refreshHints({ entry, observation }: Execution): Promise<void> {
+  const hints = hintsFrom(observation)
+  if (!entry || Object.keys(hints.contents).every((stamp) => stamp in entry.hints.contents)) return
+  const { saveCacheEntry } = await import('../cache/save.js')
+  saveCacheEntry({ ...entry, hints })
+}

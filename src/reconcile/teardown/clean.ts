@@ -1,0 +1,40 @@
+import { withCheckoutLock } from '../../cache/lock.js'
+import { blankRecord } from '../../cache/record.js'
+import { forgetRecord, saveRecord } from '../../cache/save.js'
+import type { Kept, ProjectIdentity } from '../outcome.js'
+import { checkNotNested } from '../reconcile.js'
+import { type Run, type TimedStep, withSignal } from '../run.js'
+import { type Confirm, executeTeardown, prepareTeardown, type Teardown } from './teardown.js'
+
+/** What `compose clean --json` prints. */
+export interface CleanOutcome {
+  project: ProjectIdentity
+  dryRun: boolean
+  steps: TimedStep[]
+  kept: Kept[]
+}
+
+export async function clean(
+  run: Run,
+  { dryRun, confirm }: { dryRun: boolean; confirm: Confirm },
+): Promise<CleanOutcome> {
+  const { checkout } = run.site
+  const outcome = ({ inventory, kept, steps }: Teardown): CleanOutcome => ({
+    project: { name: inventory.project, dir: checkout.dir },
+    dryRun,
+    steps,
+    kept,
+  })
+  if (dryRun) return outcome(await prepareTeardown(run, 'clean'))
+  checkNotNested(run.site)
+  return withCheckoutLock(checkout, run.reporter.note, async ({ signal }) => {
+    const teardown = await prepareTeardown(run, 'clean')
+    await confirm(teardown)
+    const steps = await executeTeardown(withSignal(run, signal), teardown)
+    // The images survive, and without their record a stale one would be trusted.
+    const { images } = teardown.inventory.record
+    if (Object.keys(images).length > 0) saveRecord({ ...blankRecord(checkout.dir), plugin: run.site.plugin, images })
+    else forgetRecord(checkout.dir)
+    return outcome({ ...teardown, steps })
+  })
+}

@@ -1,0 +1,56 @@
+import { blankRecord, type CheckoutRecord, readRecord } from '../../cache/record.js'
+import { type Container, listContainers } from '../../docker/containers.js'
+import type { Engine } from '../../docker/engine.js'
+import { loadModel, modelError } from '../../docker/load-model.js'
+import type { Model } from '../../docker/model.js'
+import { checkCompose } from '../../docker/version.js'
+import type { CreateDefinition } from '../../plugins/schema.js'
+import type { Site } from '../../plugins/site.js'
+import { composeFiles, noComposeFileError } from '../../project/compose-files.js'
+import { observeDeclaredArtifacts } from '../artifacts.js'
+import { type DockerState, readDockerState } from '../docker-state.js'
+import { observeOrigins, type Standing } from '../neighbours.js'
+import { awaitsEnvFile } from '../pending-model.js'
+import { type ArtifactFiles, observeArtifactFiles } from './artifact-files.js'
+
+/** All that a teardown might remove, across every profile, as plain data. */
+export interface Inventory {
+  project: string
+  definition: CreateDefinition
+  record: CheckoutRecord
+  /** Absent when it does not load, or an env file that it needs is gone. */
+  model: Model | undefined
+  /** Stands in for an absent model, as far as it can. */
+  rawModel: Model | undefined
+  docker: DockerState
+  origins: Record<string, Standing>
+  /** The containers of other projects, which may use this one's volumes. */
+  strangers: Container[]
+  artifacts: ArtifactFiles[]
+}
+
+export async function takeInventory({ checkout, definition }: Site, engine: Engine): Promise<Inventory> {
+  const stored = readRecord(checkout.dir)
+  const record = stored === 'damaged' ? blankRecord(checkout.dir) : stored
+  const declared = observeDeclaredArtifacts(checkout.dir, definition.init_artifacts ?? [])
+  const hasFiles = composeFiles(checkout).loaded.length > 0
+  const [result, everyContainer, artifacts] = await Promise.all([
+    hasFiles ? loadModel(checkout, { allProfiles: true }) : undefined,
+    checkCompose(checkout).then(() => listContainers(engine)),
+    observeArtifactFiles(checkout.dir, declared, record.copies),
+  ])
+
+  // Without its env file the model may load all the same, under another name and with other volumes.
+  const model = record.project && awaitsEnvFile(checkout, declared) ? undefined : result?.model
+  const recordedName = record.project && { COMPOSE_PROJECT_NAME: record.project.name }
+  const named = { ...checkout, env: { ...checkout.env, ...recordedName } }
+  const rawModel = model || !hasFiles ? undefined : (await loadModel(named, { raw: true })).model
+  const project = model?.name ?? record.project?.name ?? rawModel?.name
+  if (project === undefined)
+    throw result && !result.model ? modelError(result.complaint) : noComposeFileError(checkout.dir)
+
+  const docker = await readDockerState(engine, { project, images: [] })
+  const strangers = everyContainer.filter((container) => container.project !== project)
+  const origins = observeOrigins(checkout, docker.containers)
+  return { project, definition, record, model, rawModel, docker, origins, strangers, artifacts }
+}

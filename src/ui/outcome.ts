@@ -1,0 +1,35 @@
+import type { Condition } from '../reconcile/conditions.js'
+import type { Outcome } from '../reconcile/outcome.js'
+import type { ServiceUrl } from '../reconcile/urls.js'
+import { abridge } from '../text.js'
+import { BAD, duration, GOOD, type Line, paint } from './output.js'
+import { planLines } from './steps.js'
+
+export function outcomeLines({ project, cache, dryRun, conditions, steps, urls, kept }: Outcome): Line[] {
+  const name = project.name ?? project.dir
+  if (dryRun) {
+    const plan =
+      steps.length > 0
+        ? [`Plan for ${name} (cache ${cache}):`, ...planLines(steps, kept)]
+        : [`Nothing to do for ${name} (cache ${cache}).`]
+    return [...conditionLines(conditions), '', ...plan]
+  }
+  if (steps.length === 0) return [[GOOD, ' ', paint('bold', name), ' is up to date; nothing to do'], ...urlLines(urls)]
+  const took = paint('dim', duration(steps.reduce((sum, { milliseconds = 0 }) => sum + milliseconds, 0)))
+  const state = steps.some(({ kind }) => kind === 'up') ? 'is up' : 'is set up'
+  return ['', ...conditionLines(conditions), '', [paint('bold', name), ` ${state} `, took], ...urlLines(urls)]
+}
+
+export function conditionLines(conditions: Condition[]): Line[] {
+  return conditions.map(({ type, status, reason, message }) => [
+    status === 'True' ? GOOD : BAD,
+    ` ${type.padEnd(17)}`,
+    paint('dim', reason),
+    message && `: ${abridge(message.split('; '), 4, '; ')}`,
+  ])
+}
+
+export function urlLines(urls: ServiceUrl[]): Line[] {
+  const width = Math.max(...urls.map(({ service }) => service.length))
+  return urls.map(({ service, url }) => [`  ${service.padEnd(width)}  `, paint('cyan', url)])
+}

@@ -1,0 +1,65 @@
+import type { Reporter } from '../reconcile/run.js'
+import type { Step } from '../reconcile/steps.js'
+import { BAD, duration, GOOD, type Line, paint, render, tell } from './output.js'
+import { commandLine, isRemoval, stepHeading, stepTitle } from './steps.js'
+
+const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'
+
+/** On a terminal, a wait is one line that is redrawn. Elsewhere it is a plain line whenever it changes. */
+export class Progress implements Reporter {
+  readonly #live = process.stderr.isTTY && process.env.TERM !== 'dumb'
+  #awaited = ''
+  #stepStartedAt = performance.now()
+  #drawn = false
+
+  note = (message: string): void => this.#tell([message])
+
+  warn = (message: string): void => this.#tell([[paint('yellow', 'Warning: '), message]])
+
+  stepStarted(step: Step): void {
+    this.#stepStartedAt = performance.now()
+    if (!isRemoval(step)) this.#tell(stepHeading(step))
+  }
+
+  commandStarted(command: string): void {
+    this.#tell([commandLine(command)])
+  }
+
+  waiting(what: string, childActive: boolean): void {
+    const text = `waiting for ${what}`
+    // On a terminal, Compose draws its own progress.
+    if (this.#live && !childActive) this.#draw(text)
+    if (!this.#live && what !== this.#awaited) this.#tell([`   ${text}`])
+    this.#awaited = what
+  }
+
+  stepEnded(step: Step, milliseconds: number, succeeded: boolean): void {
+    this.#tell([[succeeded ? GOOD : BAD, ` ${stepTitle(step)} `, paint('dim', duration(milliseconds))]])
+  }
+
+  /** Takes the redrawn line away, before anything else is written. */
+  clear(): void {
+    if (!this.#drawn) return
+    process.stderr.cursorTo(0)
+    process.stderr.clearLine(0)
+    this.#drawn = false
+  }
+
+  #draw(text: string): void {
+    const elapsed = performance.now() - this.#stepStartedAt
+    const frame = SPINNER.charAt(Math.floor(elapsed / 80) % SPINNER.length)
+    const time = ` ${Math.floor(elapsed / 1000)} s`
+    const room = (process.stderr.columns || 80) - time.length - 6
+    process.stderr.cursorTo(0)
+    process.stderr.write(
+      render(process.stderr, ['   ', paint('cyan', frame), ` ${text.slice(0, room)}`, paint('dim', time)]),
+    )
+    process.stderr.clearLine(1)
+    this.#drawn = true
+  }
+
+  #tell(lines: Line[]): void {
+    this.clear()
+    tell(lines)
+  }
+}
