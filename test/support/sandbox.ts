@@ -1,0 +1,90 @@
+import { randomBytes } from 'node:crypto'
+import { chmodSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
+import { homedir, tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { execa } from 'execa'
+import { test as base, inject } from 'vitest'
+import { Folder } from './folder.js'
+
+/** One test's own folder, state folders and name. Every Docker object that it makes starts with that name. */
+export class Sandbox {
+  name = `sitectl-test-${randomBytes(4).toString('hex')}`
+  root = realpathSync(mkdtempSync(join(tmpdir(), 'sitectl-test-')))
+  state = { data: join(this.root, 'data'), cache: join(this.root, 'cache'), config: join(this.root, 'config') }
+  env = {
+    ...Object.fromEntries(
+      Object.entries(process.env).filter(
+        ([name]) => !/^(COMPOSE_|SITECTL_|FORCE_COLOR|NO_COLOR|NODE_EXTRA)/.test(name),
+      ),
+    ),
+    HOME: join(this.root, 'home'),
+    DOCKER_CONFIG: process.env.DOCKER_CONFIG ?? join(homedir(), '.docker'),
+    SITECTL_DATA_DIR: this.state.data,
+    SITECTL_CACHE_DIR: this.state.cache,
+    SITECTL_CONFIG_DIR: this.state.config,
+  }
+
+  constructor() {
+    chmodSync(this.root, 0o755)
+    mkdirSync(this.env.HOME)
+  }
+
+  /** A folder with these files. An object is written as YAML. By default the folder, and so the project, has `name`. */
+  site(files = {}, path = this.name) {
+    return new Folder(this, join(this.root, path), files)
+  }
+
+  async docker(...args) {
+    return (await execa('docker', args)).stdout
+  }
+
+  /** The names of this test's containers, volumes, networks or images. */
+  async list(kind) {
+    const format = { container: '{{.Names}}', image: '{{.Repository}}:{{.Tag}}' }[kind] ?? '{{.Name}}'
+    const names = await this.docker(kind, 'ls', ...(kind === 'container' ? ['-a'] : []), '--format', format)
+    return names
+      .split('\n')
+      .filter((name) => name.includes(this.name))
+      .sort()
+  }
+
+  async removeDockerObjects() {
+    const labelled = await this.docker(
+      'ps',
+      '-a',
+      '--format',
+      '{{.ID}} {{.Names}} {{.Label "com.docker.compose.project"}}',
+    )
+    const ids = labelled
+      .split('\n')
+      .filter((line) => line.includes(this.name))
+      .map((line) => line.split(' ')[0])
+    if (ids.length > 0) await execa('docker', ['rm', '-fv', ...ids], { reject: false })
+    await Promise.all(
+      ['volume', 'network', 'image'].map(async (kind) => {
+        const names = await this.list(kind)
+        // Pruning an image's parents would take cached layers from under another test's build.
+        if (names.length > 0)
+          await execa('docker', [kind, 'rm', ...(kind === 'image' ? ['--no-prune'] : []), ...names], { reject: false })
+      }),
+    )
+  }
+}
+
+function withSandbox(needsEngine) {
+  return base.extend({
+    sandbox: async ({ skip }, use) => {
+      skip(needsEngine && !inject('engine'), 'no Docker daemon')
+      const sandbox = new Sandbox()
+      await use(sandbox)
+      if (needsEngine) await sandbox.removeDockerObjects()
+      rmSync(sandbox.root, { recursive: true, force: true })
+    },
+  })
+}
+
+/** A test on the real engine. These run side by side. */
+export const test = withSandbox(true).concurrent
+
+/** A test of the CLI that needs no daemon. */
+export const offlineTest = withSandbox(false).concurrent

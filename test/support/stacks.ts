@@ -1,0 +1,56 @@
+import { createServer } from 'node:net'
+
+/** A service that runs until it is stopped, and stops at once. */
+export function idle(more = {}) {
+  return { image: 'busybox', init: true, stop_grace_period: '0s', command: ['sleep', '3600'], ...more }
+}
+
+/** A service that runs a shell script. */
+export function script(text, more = {}) {
+  return idle({ command: ['sh', '-c', text], ...more })
+}
+
+export function probe(test = 'true', more = {}) {
+  return { healthcheck: { test, interval: '300ms', timeout: '20s', retries: 2, ...more } }
+}
+
+export function after(service, condition = 'service_started') {
+  return { depends_on: { [service]: { condition } } }
+}
+
+/** A service built from ./app, and a Dockerfile for it that leaves `text` in /built. */
+export function built(more = {}) {
+  return { ...idle({ build: 'app', ...more }), image: more.image }
+}
+
+export function dockerfile(text = 'one') {
+  return `FROM busybox\nRUN echo ${text} > /built\n`
+}
+
+export function definition(fields = {}) {
+  return { create_definitions: [{ name: 'default', ...fields }] }
+}
+
+export const SECRET = { path: 'secrets/password', value_from: 'RandomSecret' }
+
+/** The files of a site with a generated secret and a database that keeps /data in a volume. */
+export function databaseSite(fields = {}, services = {}) {
+  return {
+    'sitectl.yaml': definition({ init_artifacts: [SECRET], ...fields }),
+    'compose.yaml': {
+      services: { db: idle({ volumes: ['data:/data'], secrets: ['password'] }), ...services },
+      volumes: { data: {} },
+      secrets: { password: { file: SECRET.path } },
+    },
+  }
+}
+
+export function listenOnLoopback(server = createServer()) {
+  return new Promise((resolve) => server.listen(0, '127.0.0.1', () => resolve({ server, port: server.address().port })))
+}
+
+export async function freePort() {
+  const { server, port } = await listenOnLoopback()
+  await new Promise((resolve) => server.close(resolve))
+  return port
+}

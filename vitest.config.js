@@ -1,0 +1,13 @@
+import { defineConfig } from 'vitest/config'
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    globalSetup: 'test/support/find-engine.ts',
+    // Engine tests mostly wait for Docker, and each holds one of its few default subnets.
+    maxWorkers: 2,
+    maxConcurrency: 3,
+    testTimeout: 180_000,
+    hookTimeout: 120_000,
+  },
+})
