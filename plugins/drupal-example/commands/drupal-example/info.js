@@ -1,4 +1,4 @@
-import { SiteCommand } from 'sitectl'
+import { SiteCommand, SitectlError } from 'sitectl'
 
 export default class Info extends SiteCommand {
   static summary = "Show the site's URL and how to log in"
@@ -11,9 +11,10 @@ export default class Info extends SiteCommand {
     const [urls, model] = await Promise.all([site.urls(), site.composeOutput(['config', '--format', 'json'])])
     const { services, secrets } = JSON.parse(model)
     if (!services?.drupal || !secrets?.admin_password?.file) {
-      this.error(`${site.dir} is not a drupal-example site: it needs a drupal service and an admin_password secret.`, {
-        exit: 1,
-        suggestions: ['Run this in the folder of such a site, or name one with --context.'],
+      throw new SitectlError(`${site.dir} is not a drupal-example site.`, {
+        code: 'NotADrupalSite',
+        details: ['Such a site has a drupal service and an admin_password secret.'],
+        advice: ["Run this in the site's folder, or name the site with --context."],
       })
     }
 
