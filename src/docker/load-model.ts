@@ -11,11 +11,15 @@ export interface ModelOptions {
   allProfiles?: boolean
   /** Leave variables as they are typed. It loads on a fresh checkout, but only names and paths can be trusted. */
   raw?: boolean
+  /** Accept cycles and references that lead nowhere, and keep the resources that nothing uses. */
+  lenient?: boolean
 }
 
-export async function loadModel(target: Target, { allProfiles, raw }: ModelOptions = {}): Promise<ModelResult> {
+export async function loadModel(target: Target, options: ModelOptions = {}): Promise<ModelResult> {
+  const { allProfiles, raw, lenient } = options
   const profiles = allProfiles ? ['--profile', '*'] : []
-  const args = ['compose', ...profiles, 'config', '--format', 'json', ...(raw ? ['--no-interpolate'] : [])]
+  const config = lenient ? ['--all-resources', 'config', '--no-consistency'] : ['config']
+  const args = ['compose', ...profiles, ...config, '--format', 'json', ...(raw ? ['--no-interpolate'] : [])]
   const { ok, stdout, stderr } = await captureDocker(target, args)
   if (!ok) return { complaint: complaintIn(stderr) }
   // Compose prints each "$" doubled, so that its output can be read back.

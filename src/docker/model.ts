@@ -17,7 +17,9 @@ export interface Service {
   profiles?: string[]
   provider?: object
   scale?: number
-  deploy?: { replicas?: number }
+  deploy?: { replicas?: number; [key: string]: unknown }
+  use_api_socket?: boolean
+  models?: object
   depends_on?: Record<string, Dependency>
   environment?: Record<string, string | null>
   healthcheck?: { test?: string[]; disable?: boolean }
@@ -33,6 +35,7 @@ export interface Service {
   links?: string[]
   restart?: string
   user?: string
+  group_add?: (string | number)[]
   command?: string[] | null
   pre_start?: { command?: string[]; image?: string }[]
 }
@@ -85,6 +88,8 @@ export interface HostMount {
   readOnly: boolean
 }
 
+export const NAMESPACE_KEYS = ['network_mode', 'ipc', 'pid'] as const
+
 export function imageName(model: Model, service: string, env: NodeJS.ProcessEnv = {}): string {
   const separator = /^(1|true)$/i.test(env.COMPOSE_COMPATIBILITY ?? '') ? '_' : '-'
   return model.services[service]?.image ?? `${model.name}${separator}${service}`
@@ -127,6 +132,15 @@ export function hostMounts(model: Model, service: Service): HostMount[] {
     type === 'bind' && source ? [{ path: source.replace(/(?<=.)\/+$/, ''), readOnly: read_only === true }] : [],
   )
   return [...binds, ...files.map((path) => ({ path, readOnly: true }))]
+}
+
+/** The services whose container this one joins or takes volumes from, by the key that says so. */
+export function sharedServices(service: Service): { key: string; service: string }[] {
+  const namespaces = NAMESPACE_KEYS.flatMap((key) =>
+    service[key]?.startsWith('service:') ? [{ key, service: service[key].slice('service:'.length) }] : [],
+  )
+  const volumes = (service.volumes_from ?? []).filter((source) => !source.startsWith('container:'))
+  return [...namespaces, ...volumes.map((source) => ({ key: 'volumes_from', service: source.replace(/:.*/, '') }))]
 }
 
 /** Whether `up` may pull or build this service's image although it exists. */

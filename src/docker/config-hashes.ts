@@ -1,0 +1,59 @@
+import { linesOf } from '../text.js'
+import { captureDocker, type Target } from './cli.js'
+import { type Model, NAMESPACE_KEYS, type Service } from './model.js'
+
+const TIMEOUT_MS = 20_000
+
+/** The id of the container that stands for a service when another one joins it. */
+type ContainerOf = (service: string) => string | undefined
+
+/**
+ * The hash with which `up` would label each service's containers. A service that is left out has no known hash.
+ * Compose is given its own resolved model back, because before 5.5 `config --hash` overlooks env files.
+ */
+export async function readConfigHashes(
+  target: Target,
+  modelJson: string,
+  containerOf: ContainerOf,
+): Promise<Map<string, string>> {
+  const model = JSON.parse(modelJson) as Model
+  const services = new Map(Object.entries(model.services).map(([name, each]) => [name, resolved(each, containerOf)]))
+  const input = asYaml({ ...model, services: Object.fromEntries(services) })
+  const args = ['compose', '--profile', '*', '-f', '-', 'config', '--no-consistency', '--hash', '*']
+  const { ok, stdout } = await captureDocker(target, args, { input, timeout: TIMEOUT_MS })
+  return ok ? parseHashes(stdout, new Set(services.keys())) : new Map()
+}
+
+export function isConfigHash(text: string | undefined): text is string {
+  return /^[0-9a-f]{64}$/.test(text ?? '')
+}
+
+function parseHashes(output: string, known: Set<string>): Map<string, string> {
+  const hashes = new Map<string, string>()
+  for (const line of linesOf(output)) {
+    const [name = '', hash, ...more] = line.split(' ')
+    if (known.has(name) && isConfigHash(hash) && more.length === 0) hashes.set(name, hash)
+  }
+  return hashes
+}
+
+/** Before it hashes a service, `up` replaces the names of other services with their containers' ids. */
+function resolved(service: Service, containerOf: ContainerOf): Service {
+  const namespaces = NAMESPACE_KEYS.map((key) => [
+    key,
+    service[key]?.replace(/^service:(.*)/, (_, name) => `container:${containerOf(name) ?? name}`),
+  ])
+  const volumes_from = service.volumes_from?.map((source) => {
+    const [first = '', second = ''] = source.split(':')
+    return first === 'container' ? second : (containerOf(first) ?? first)
+  })
+  return { ...service, ...Object.fromEntries(namespaces), volumes_from }
+}
+
+/** JSON is YAML, but for these characters, which YAML refuses or takes for line ends. */
+function asYaml(value: object): string {
+  return JSON.stringify(value, null, 1).replace(
+    /[\x7f-\x9f\u2028\u2029\ufeff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  )
+}

@@ -1,0 +1,116 @@
+import { relative, resolve } from 'node:path'
+import { loadModel, type ModelResult } from '../docker/load-model.js'
+import type { Model, Service } from '../docker/model.js'
+import { checkCompose } from '../docker/version.js'
+import { hasErrorCode } from '../errors.js'
+import { statIfPresent } from '../files.js'
+import type { Site } from '../plugins/site.js'
+import type { Checkout } from '../project/checkout.js'
+import { composeSettings, envFiles } from '../project/compose-files.js'
+import { type Artifact, observeDeclaredArtifacts, observeInferredArtifacts } from '../reconcile/artifacts.js'
+import { checkComposeFileExists, checkInitCanMend } from '../reconcile/pending-model.js'
+import { abridge, linesOf } from '../text.js'
+
+/** What the Compose files declare, as far as that can be known without a daemon and before init has run. */
+export interface Declared {
+  /** The checkout, with examples in the place of env files that init will copy. */
+  target: Checkout
+  /** The active services. Absent when Compose cannot read the files at all. */
+  model: Model | undefined
+  /** The services of every profile, and unused resources too, if that was asked for. */
+  whole: Model | undefined
+  /** Why Compose rejects the project, unless init will mend it. */
+  complaint: string | undefined
+  /** `model` has its variables as they are typed. */
+  raw: boolean
+  notes: string[]
+}
+
+export async function readDeclared(site: Site, { whole: wantsWhole = false } = {}): Promise<Declared> {
+  const artifacts = observeDeclaredArtifacts(site.checkout.dir, site.definition.init_artifacts ?? [])
+  const { target, notes } = withExampleEnvFiles(site.checkout, artifacts)
+  const nothing = { target, model: undefined, whole: undefined, complaint: undefined, raw: false, notes }
+  if (!checkComposeFileExists(target, artifacts)) {
+    return { ...nothing, notes: [...notes, 'The Compose files are not known until init has run.'] }
+  }
+
+  const loadLeniently = (): Promise<ModelResult> => loadModel(target, { allProfiles: true, lenient: true })
+  const [strict, early] = await Promise.all([loadModel(target), wantsWhole ? loadLeniently() : undefined])
+  if (strict.model && (!early || early.model)) return { ...nothing, model: strict.model, whole: early?.model }
+
+  const [lenient, raw, awaited] = await Promise.all([
+    early ?? loadLeniently(),
+    loadModel(target, { raw: true }),
+    strict.model ? [] : awaitedArtifacts(site, target, strict.complaint, artifacts),
+  ])
+  const whole = lenient.model ?? (raw.model && fromRaw(raw.model))
+  const model = strict.model ?? (whole && activePart(whole, target))
+  const faults = awaited.map(({ path, fault }) => `${path} ${fault}`)
+  return {
+    target,
+    model,
+    whole,
+    complaint: strict.model || awaited.length > 0 ? undefined : withoutWarnings(strict.complaint),
+    raw: !strict.model && !lenient.model,
+    notes: [
+      ...notes,
+      ...(faults.length > 0 ? [`Variables are left as they are typed until init has run: ${abridge(faults)}.`] : []),
+    ],
+  }
+}
+
+function withExampleEnvFiles(checkout: Checkout, artifacts: Artifact[]): Pick<Declared, 'target' | 'notes'> {
+  const { dir } = checkout
+  const files = envFiles(checkout)
+  const copies = artifacts.filter(
+    ({ fault, file, copy_from }) =>
+      fault && copy_from && files.includes(file) && statIfPresent(resolve(dir, copy_from))?.isFile(),
+  )
+  if (copies.length === 0) return { target: checkout, notes: [] }
+  const names = files.map((file) => copies.find((copy) => copy.file === file)?.copy_from ?? relative(dir, file))
+  return {
+    target: { ...checkout, env: { ...checkout.env, COMPOSE_ENV_FILES: names.join(',') } },
+    notes: copies.map(({ path, fault, copy_from }) => `${path} ${fault}, so ${copy_from} is read in its place.`),
+  }
+}
+
+/** The missing artifacts that explain Compose's complaint; none when the fault lies elsewhere. */
+async function awaitedArtifacts(
+  { definition }: Site,
+  target: Checkout,
+  complaint: string,
+  declared: Artifact[],
+): Promise<Artifact[]> {
+  // An inferred file is only ever made by an init command.
+  const infers = !definition.init_artifacts && definition.docker_compose_init
+  const artifacts = infers ? observeInferredArtifacts(target.dir, { complaint }) : declared
+  const faulty = artifacts.filter(({ fault }) => fault)
+  if (faulty.length === 0) return checkCompose(target).then(() => [])
+  return checkInitCanMend(target, complaint, faulty).then(
+    () => faulty,
+    (error: unknown) => (hasErrorCode(error, 'ComposeInvalid') ? [] : Promise.reject(error)),
+  )
+}
+
+function activePart(whole: Model, target: Checkout): Model {
+  const chosen = (composeSettings(target).COMPOSE_PROFILES ?? '').split(',').map((name) => name.trim())
+  const isActive = ({ profiles = [] }: Service): boolean =>
+    profiles.length === 0 || chosen.includes('*') || profiles.some((name) => chosen.includes(name))
+  return { ...whole, services: Object.fromEntries(Object.entries(whole.services).filter(([, each]) => isActive(each))) }
+}
+
+/** The raw model leaves an environment in the form in which it was typed. */
+function fromRaw(model: Model): Model {
+  const pairOf = (text: string): [string, string | null] => [text.replace(/=.*/s, ''), /=(.*)/s.exec(text)?.[1] ?? null]
+  const services = Object.entries(model.services).map(([name, service]) => {
+    const typed: unknown = service.environment
+    return [name, Array.isArray(typed) ? { ...service, environment: Object.fromEntries(typed.map(pairOf)) } : service]
+  })
+  return { ...model, services: Object.fromEntries(services) }
+}
+
+function withoutWarnings(complaint: string): string {
+  return linesOf(complaint)
+    .filter((line) => !line.startsWith('warning: '))
+    .join('\n')
+}

@@ -1,0 +1,43 @@
+import { modelError } from '../docker/load-model.js'
+import { SitectlError } from '../errors.js'
+import type { Site } from '../plugins/site.js'
+import { readDeclared } from './declared.js'
+import { cycleText, type Edge, edgesOf, startOrder } from './dependencies.js'
+
+/** What `graph --json` prints. */
+export interface Graph {
+  order: string[]
+  stages: string[][]
+  edges: Edge[]
+  notes: string[]
+}
+
+export async function readGraph(site: Site): Promise<Graph> {
+  const { model, complaint, raw, notes } = await readDeclared(site)
+  if (!model) throw complaint === undefined ? notSetUpError(notes) : modelError(complaint)
+  const { stages, cycles } = startOrder(model)
+  const all = edgesOf(model)
+  const edges = all.filter(({ to }) => Object.hasOwn(model.services, to))
+  if (cycles.length > 0) {
+    throw new SitectlError(`These services wait for each other: ${cycles.map(cycleText).join('; ')}`, {
+      code: 'DependencyCycle',
+      advice: ['Remove one of these dependencies. network_mode, ipc, pid, volumes_from and links also make one.'],
+      result: { order: [], edges, cycles },
+    })
+  }
+  // A missing variable or env file does not change the graph, but an inconsistent model has none.
+  if (complaint !== undefined && !(raw && /env file|variable|interpolat|invalid (spec|proto)/.test(complaint))) {
+    throw modelError(complaint)
+  }
+  const unloaded =
+    complaint === undefined ? [] : [`Variables are left as they are typed, since Compose says: ${complaint}`]
+  return { order: stages.flat(), stages, edges, notes: [...notes, ...unloaded] }
+}
+
+function notSetUpError(details: string[]): SitectlError {
+  return new SitectlError('The site is not set up yet: its model cannot load.', {
+    code: 'NotInitialized',
+    details,
+    advice: ['Set it up: sitectl compose up'],
+  })
+}

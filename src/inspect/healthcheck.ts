@@ -1,0 +1,59 @@
+import type { Model } from '../docker/model.js'
+import { SitectlError } from '../errors.js'
+import { initCauses } from '../reconcile/conditions.js'
+import { diagnose } from '../reconcile/diagnose.js'
+import { isFine, needsDetail, SETTLE_MS } from '../reconcile/health.js'
+import { identityOf, type ProjectIdentity } from '../reconcile/outcome.js'
+import { look } from '../reconcile/reconcile.js'
+import type { Run } from '../reconcile/run.js'
+import { type WaitResult, waitForHealth } from '../reconcile/wait.js'
+import { type Verdict, verdictsOf } from './verdicts.js'
+
+const START = 'Start the site: sitectl compose up'
+
+/** What `healthcheck --json` prints. */
+export interface HealthReport {
+  project: ProjectIdentity
+  healthy: boolean
+  services: Verdict[]
+}
+
+/** Applies the health rule, waiting for it to hold if `waitSeconds` is given. `failure` says why it does not. */
+export async function checkHealth(
+  run: Run,
+  waitSeconds: number | undefined,
+): Promise<{ report: HealthReport; failure?: SitectlError }> {
+  const { observation } = await look(run, {})
+  const { model, docker } = observation
+  const project = identityOf(observation)
+  if (!model) {
+    const result = { project, healthy: false, services: [] }
+    const options = { code: 'ServicesNotReady', details: initCauses(observation), advice: [START], result }
+    return { report: result, failure: new SitectlError('The site is not set up yet: its model cannot load.', options) }
+  }
+
+  // Even without --wait, a container that has just started gets the moment that the rule asks of it.
+  const patience =
+    waitSeconds === undefined ? (docker.containers.some(needsDetail) ? SETTLE_MS : 0) : waitSeconds * 1000
+  const waited = await waitAtMost(run, model, patience)
+  const diagnosis = await diagnose(run.site, run.engine, model)
+  const { headline, details, advice, roots, services } = diagnosis
+  const report = { project, healthy: services.every(isFine), services: verdictsOf(diagnosis) }
+  if (report.healthy) return { report }
+
+  const timedOut = waitSeconds !== undefined && waited === 'timeout'
+  const ways = [
+    ...advice,
+    ...(roots[0]?.status === 'absent' ? [START] : []),
+    ...(roots[0]?.status === 'starting' && !timedOut ? ['Wait for it: sitectl healthcheck --wait'] : []),
+    ...(timedOut ? [`Give it longer: sitectl healthcheck --wait-timeout ${waitSeconds * 2}`] : []),
+  ]
+  const message = `The site ${timedOut ? `was not ready within ${waitSeconds} s` : 'is not healthy'}. ${headline}`
+  const code = timedOut ? 'WaitTimeout' : 'ServicesNotReady'
+  return { report, failure: new SitectlError(message, { code, details, advice: ways, result: report }) }
+}
+
+async function waitAtMost(run: Run, model: Model, milliseconds: number): Promise<WaitResult> {
+  const now = Date.now()
+  return milliseconds === 0 ? 'timeout' : waitForHealth(run, model, now, now + milliseconds)
+}

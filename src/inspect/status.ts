@@ -1,0 +1,134 @@
+import { readConfigHashes } from '../docker/config-hashes.js'
+import { type Container, type Health, replicasByService, withDetail } from '../docker/containers.js'
+import { type Model, replicaCount } from '../docker/model.js'
+import { type Condition, conditionsOf } from '../reconcile/conditions.js'
+import { diagnose } from '../reconcile/diagnose.js'
+import { assessHealth } from '../reconcile/health.js'
+import { healthFacts, type Observation } from '../reconcile/observe.js'
+import { identityOf, type ProjectIdentity } from '../reconcile/outcome.js'
+import { look } from '../reconcile/reconcile.js'
+import { findRootCauses } from '../reconcile/root-cause.js'
+import type { Run } from '../reconcile/run.js'
+import { urlsOf } from '../reconcile/urls.js'
+import { unique } from '../text.js'
+import { composeCalls } from './compose-calls.js'
+import { lastChangeOf, type Markers, markersOf, mountedFiles, NO_INFORMATION } from './markers.js'
+import { type Verdict, verdictsOf } from './verdicts.js'
+
+export interface ServiceReport extends Markers, Verdict {
+  /** Docker's word for the container that is worst off, or `missing`. */
+  state: string
+  health: Health | null
+  running: number
+  replicas: number
+  urls: string[]
+}
+
+/** What `status --json` prints. */
+export interface Status {
+  project: ProjectIdentity
+  conditions: Condition[]
+  services: ServiceReport[]
+  /** Containers of services that the model lacks: orphans, and those of inactive profiles. */
+  others: ServiceReport[]
+  diagnosis: { headline: string; details: string[]; advice: string[] } | null
+  notes: string[]
+}
+
+export async function readStatus(run: Run): Promise<Status> {
+  const { observation } = await look(run, {})
+  const { model, docker, origins } = observation
+  const replicas = replicasByService(docker.containers)
+  const { verdicts, diagnosis, markers } = model ? await examine(run, observation, model) : UNEXAMINED
+
+  const report = (name: string): ServiceReport => {
+    const containers = replicas.get(name) ?? []
+    const service = model?.services[name]
+    const worst = containers.find(({ state }) => state !== 'running') ?? containers[0]
+    return {
+      ...(verdicts.get(name) ?? unjudged(name, model)),
+      state: worst?.state ?? 'missing',
+      health: healthOf(containers),
+      running: containers.filter(({ state }) => state === 'running').length,
+      replicas: service ? replicaCount(service) : containers.length,
+      ...(markers.get(name) ?? NO_INFORMATION),
+      urls: urlsOf(containers, run.site.checkout.env).map(({ url }) => url),
+    }
+  }
+  const active = new Set(model ? Object.keys(model.services) : replicas.keys())
+  const foreign = Object.keys(origins).filter((folder) => origins[folder] === 'foreign')
+  return {
+    project: identityOf(observation),
+    conditions: conditionsOf(observation),
+    services: [...active].sort().map(report),
+    others: [...replicas.keys()].filter((name) => !active.has(name)).map(report),
+    diagnosis,
+    notes: [
+      ...foreign.map((folder) => `Another checkout with the same project name started these containers: ${folder}`),
+      ...(upHasOwnContext(observation) && replicas.size > 0
+        ? ["The definition's up command has files or variables of its own, so what it would recreate is not known."]
+        : []),
+    ],
+  }
+}
+
+interface Examination {
+  verdicts: Map<string, Verdict>
+  diagnosis: Status['diagnosis']
+  markers: Map<string, Markers>
+}
+
+const UNEXAMINED: Examination = { verdicts: new Map(), diagnosis: null, markers: new Map() }
+
+async function examine(run: Run, observation: Observation, model: Model): Promise<Examination> {
+  const services = assessHealth(healthFacts(model, observation))
+  // A container that Docker could not start looks like one that was never started, until it is inspected.
+  const suspect = services.some(({ status, container }) => status === 'failed' || container?.state === 'created')
+  const [markers, diagnosed] = await Promise.all([
+    readMarkers(run, observation, model),
+    suspect ? diagnose(run.site, run.engine, model) : undefined,
+  ])
+  const verdicts = verdictsOf(diagnosed ?? { services, ...findRootCauses(model, services) })
+  const { headline, details = [], advice = [], roots = [] } = diagnosed ?? {}
+  return {
+    verdicts: new Map(verdicts.map((verdict) => [verdict.name, verdict])),
+    diagnosis: headline && roots[0]?.status === 'failed' ? { headline, details, advice } : null,
+    markers,
+  }
+}
+
+async function readMarkers(
+  { site, engine }: Run,
+  observation: Observation,
+  model: Model,
+): Promise<Map<string, Markers>> {
+  const { docker, modelResult, provisional } = observation
+  const listed = replicasByService(docker.containers)
+  const mountsFiles = ({ role, state, service, detail }: Container): boolean =>
+    role === 'replica' && state !== 'exited' && !detail && mountedFiles(model, model.services[service] ?? {}).length > 0
+  const comparable = modelResult.model && listed.size > 0 && !provisional && !upHasOwnContext(observation)
+  const [containers, hashes] = await Promise.all([
+    withDetail(engine, docker.containers, mountsFiles),
+    comparable ? readConfigHashes(site.checkout, modelResult.json, (name) => listed.get(name)?.[0]?.id) : new Map(),
+  ])
+  const files = unique(Object.values(model.services).flatMap((service) => mountedFiles(model, service)))
+  const changedAt = new Map(files.map((file) => [file, lastChangeOf(file)]))
+  const replicas = replicasByService(containers)
+  return markersOf({ model, env: site.checkout.env, replicas, hashes, images: docker.images, changedAt })
+}
+
+function upHasOwnContext({ definition }: Observation): boolean {
+  return composeCalls(definition.docker_compose_up).some(({ verb, ownContext }) => verb === 'up' && ownContext)
+}
+
+function unjudged(name: string, model: Model | undefined): Verdict {
+  const service = model?.services[name]
+  const inModel = service?.provider ? 'run by a provider' : 'scaled to 0'
+  const summary = service ? inModel : model ? 'not an active service' : 'the model cannot load yet'
+  return { name, status: 'unchecked', summary, blockedBy: [], hookRunner: null }
+}
+
+function healthOf(containers: Container[]): Health | null {
+  const worstFirst = ['unhealthy', 'starting', 'healthy'] as const
+  return worstFirst.find((word) => containers.some(({ health }) => health === word)) ?? null
+}

@@ -1,0 +1,5 @@
+import { type Line, paint } from './output.js'
+
+export function adviceLine(advice: string): Line {
+  return [paint('cyan', '  → '), advice]
+}

@@ -1,0 +1,51 @@
+import type { Edge } from '../inspect/dependencies.js'
+import type { Graph } from '../inspect/graph.js'
+import { type Line, paint } from './output.js'
+
+export const GRAPH_FORMATS = { tree: treeLines, mermaid: mermaidLines, dot: dotLines }
+
+/** Each service stands once, under the number of its stage, with what it waits for below it. */
+function treeLines({ stages, edges }: Graph): Line[] {
+  const outgoing = new Map(stages.flat().map((name): [string, Edge[]] => [name, []]))
+  for (const edge of edges) outgoing.get(edge.from)?.push(edge)
+  const width = String(stages.length).length
+  return stages.flatMap((stage, index) =>
+    stage.flatMap((name) => [
+      [paint('cyan', `${String(index + 1).padStart(width)}. `), paint('bold', name)],
+      ...(outgoing.get(name) ?? []).map((edge, position, own) => [
+        `${' '.repeat(width + 2)}${position === own.length - 1 ? '└─' : '├─'} ${edge.to}  `,
+        paint('dim', labelOf(edge)),
+      ]),
+    ]),
+  )
+}
+
+/** Names appear only as quoted labels, since `end`, `a--b` and others are syntax as a node's id. */
+function mermaidLines({ order, edges }: Graph): Line[] {
+  const ids = new Map(order.map((name, index) => [name, `s${index}`]))
+  // A label is Markdown, where underscores around a word are emphasis.
+  const quoted = (text: string): string =>
+    `"${text.replace(/[^\w ,.()-]|(?<![a-z\d])_|_(?![a-z\d])/giu, (character) => `#${character.codePointAt(0)};`)}"`
+  const arrow = (edge: Edge): string => `${edge.required ? '-->' : '-.->'}|${quoted(labelOf(edge))}|`
+  return [
+    'flowchart TD',
+    ...order.map((name) => `  ${ids.get(name)}[${quoted(name)}]`),
+    ...edges.map((edge) => `  ${ids.get(edge.from)} ${arrow(edge)} ${ids.get(edge.to)}`),
+  ]
+}
+
+function dotLines({ order, edges }: Graph): Line[] {
+  const quoted = (text: string): string => JSON.stringify(text)
+  const attributes = (edge: Edge): string => `label=${quoted(labelOf(edge))}${edge.required ? '' : ', style=dashed'}`
+  return [
+    'digraph services {',
+    ...order.map((name) => `  ${quoted(name)};`),
+    ...edges.map((edge) => `  ${quoted(edge.from)} -> ${quoted(edge.to)} [${attributes(edge)}];`),
+    '}',
+  ]
+}
+
+function labelOf({ condition, required, via }: Edge): string {
+  const remarks = [...via, ...(required ? [] : ['optional'])]
+  return remarks.length > 0 ? `${condition} (${remarks.join(', ')})` : condition
+}
