@@ -1,8 +1,10 @@
 // Bundles the CLI into dist/: one entry per command, so that a run loads only what it uses.
-import { readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { Plugin } from '@oclif/core'
 import { build } from 'esbuild'
+import { toJSONSchema } from 'zod/mini'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 process.chdir(root)
@@ -12,7 +14,7 @@ const commands = readdirSync('src/commands', { recursive: true })
   .filter((file) => file.endsWith('.ts'))
   .map((file) => `src/commands/${file}`)
 
-await build({
+const { metafile } = await build({
   entryPoints: ['src/main.ts', 'src/index.ts', ...commands],
   outdir: 'dist',
   outbase: 'src',
@@ -28,6 +30,7 @@ await build({
     js: `import { createRequire as __createRequire } from 'node:module';
 const require = __createRequire(import.meta.url), __filename = import.meta.filename, __dirname = import.meta.dirname;`,
   },
+  metafile: true,
   logLevel: 'warning',
 })
 
@@ -35,3 +38,34 @@ const require = __createRequire(import.meta.url), __filename = import.meta.filen
 const plugin = new Plugin({ root, type: 'core', ignoreManifest: true, errorOnManifestCreate: true })
 await plugin.load()
 writeFileSync('oclif.manifest.json', JSON.stringify(plugin.manifest))
+
+// Types for plugin authors, from the same source.
+execFileSync('node_modules/.bin/tsc', ['--project', 'tsconfig.types.json'], { stdio: 'inherit' })
+
+// JSON Schemas for editors, from the schemas that validate.
+const { outputFiles } = await build({
+  entryPoints: ['src/plugins/schema.ts'],
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+  write: false,
+})
+const schemas = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`)
+mkdirSync('dist/schema')
+for (const [name, schema] of Object.entries({ sitectl: schemas.siteFileSchema, plugin: schemas.pluginFileSchema })) {
+  writeFileSync(`dist/schema/${name}.json`, JSON.stringify(toJSONSchema(schema, { target: 'draft-7' }), null, 2))
+}
+
+// The licences of the code that the bundle took in.
+const bundled = Object.keys(metafile.inputs).flatMap(
+  (input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? [],
+)
+const notices = [...new Set(bundled)].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'))
+  const texts = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file))
+  return [
+    `${name} ${version} (${license})`,
+    ...texts.map((file) => readFileSync(`${folder}/${file}`, 'utf8').trim()),
+  ].join('\n\n')
+})
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', `${notices.join(`\n\n${'-'.repeat(78)}\n\n`)}\n`)

@@ -1,4 +1,3 @@
-import { fileURLToPath } from 'node:url'
 import { runCompose } from './cli/compose.js'
 import { route } from './cli/route.js'
 
@@ -7,5 +6,5 @@ export async function main(argv: string[]): Promise<void> {
   const chosen = route(argv)
   if (chosen.kind !== 'oclif') return runCompose(chosen)
   const { runOclif } = await import('./cli/oclif.js')
-  return runOclif(chosen.argv, fileURLToPath(new URL('..', import.meta.url)))
+  return runOclif(chosen.argv)
 }

@@ -40,7 +40,8 @@ async function descendantsOf(pid: number): Promise<number[]> {
   return pidtree(pid, { root: true }).catch(() => [pid])
 }
 
-function send(target: number, signal: NodeJS.Signals | 0): boolean {
+/** Whether the process, or with a negative id the group, was there to be signalled. */
+export function send(target: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(target, signal)
   } catch {

@@ -1,4 +1,4 @@
-import { Flags } from '@oclif/core'
+import { Args, Flags } from '@oclif/core'
 import { DEFAULT_WAIT_SECONDS } from '../reconcile/wait.js'
 
 export const contextFlag = Flags.string({
@@ -22,3 +22,5 @@ export const waitTimeoutFlag = Flags.integer({
   helpValue: 'SECONDS',
   min: 1,
 })
+
+export const contextNameArg = Args.string({ required: true, ignoreStdin: true, description: "The context's name." })

@@ -1,13 +1,36 @@
 import { Config, flush, run, settings } from '@oclif/core'
+import { messageOf } from '../errors.js'
+import { packageRoot } from '../package-root.js'
+import { stateFolders } from '../project/state-folders.js'
 import { Invocation } from './invocation.js'
+import { unknownCommandError } from './unknown-command.js'
 
-export async function runOclif(argv: string[], root: string): Promise<void> {
+export async function runOclif(argv: string[]): Promise<void> {
+  const invocation = new Invocation(argv.includes('--json'))
   // Otherwise oclif loads TypeScript whenever NODE_ENV is "test" or "development".
   settings.enableAutoTranspile = false
+  // On macOS, oclif would choose another folder for installed plugins than the one that a plain up reads.
+  process.env.SITECTL_DATA_DIR ||= stateFolders().data
   try {
-    await run(argv, await Config.load({ root }))
+    // sitectl's own commands load no plugin's code, so none can slow or break them.
+    const config = await Config.load({ root: packageRoot(), userPlugins: false, devPlugins: false })
+    if (!isOwnCommand(config, argv)) {
+      const { addPluginCommands } = await import('./plugin-commands.js')
+      await addPluginCommands(config, argv[0] === 'help' ? argv[1] : argv[0], invocation.progress.warn)
+    }
+    await run(argv, config).catch((error: unknown) => {
+      throw /^command .* not found/is.test(messageOf(error)) ? unknownCommandError(config, argv) : error
+    })
     await flush()
   } catch (error) {
-    await new Invocation(argv.includes('--json')).run(() => Promise.reject(error))
+    // oclif's own commands end this way once they have shown their help.
+    if (error instanceof Error && 'code' in error && error.code === 'EEXIT') return
+    await invocation.run(() => Promise.reject(error))
   }
+}
+
+function isOwnCommand(config: Config, [first, second]: string[]): boolean {
+  if (first === '--version') return true
+  const own = config.plugins.get(config.name)?.commandIDs ?? []
+  return second !== 'inspect' && own.some((id) => id.split(':')[0] === first)
 }

@@ -1,25 +1,38 @@
-import { join, resolve } from 'node:path'
-import { invalidFile } from '../project/text-file.js'
-import { readYaml } from '../project/yaml-file.js'
-import { type CreateDefinition, pluginFileSchema } from './schema.js'
+import { resolve } from 'node:path'
+import { SitectlError } from '../errors.js'
+import { bundledCandidates, executableCandidate, installedCandidates } from './candidates.js'
+import { type Candidate, likelyName, loadPlugin, type Plugin } from './plugin.js'
+import { PLUGIN_NAME } from './schema.js'
 
-export const PLUGIN_FILE = 'plugin.yaml'
-
-export type PluginSource = 'checkout' | 'installed' | 'linked' | 'bundled' | 'executable'
-
-export interface Plugin {
-  name: string
-  description: string
-  source: PluginSource
-  /** Its plugin.yaml, or the executable. */
-  file: string
-  definitions: CreateDefinition[]
+export function isFolderReference(reference: string): boolean {
+  return /^\.{0,2}\/|^\.{1,2}$/.test(reference)
 }
 
+export function folderCandidate(reference: string, checkoutDir: string): Candidate {
+  return { source: 'checkout', path: resolve(checkoutDir, reference), label: reference }
+}
+
+/** In order: a folder that the checkout names, installed and linked plugins, bundled ones, an executable on PATH. */
 export async function findPlugin(reference: string, checkoutDir: string): Promise<Plugin> {
-  const file = join(resolve(checkoutDir, reference), PLUGIN_FILE)
-  const declared = readYaml(file, pluginFileSchema)
-  if (!declared) throw invalidFile(`${file} does not exist.`)
-  const { name, description = '', create_definitions } = declared
-  return { name, description, source: 'checkout', file, definitions: create_definitions }
+  if (isFolderReference(reference)) return loadPlugin(folderCandidate(reference, checkoutDir))
+  const isLikely = (candidate: Candidate): boolean => likelyName(candidate) === reference
+  // A package is nearly always named after its plugin, so the others are seldom read.
+  const installed = installedCandidates().sort((a, b) => Number(isLikely(b)) - Number(isLikely(a)))
+  const broken: string[] = []
+  for (const candidate of [...installed, ...bundledCandidates().filter(isLikely)]) {
+    try {
+      const plugin = await loadPlugin(candidate)
+      if (plugin.name === reference) return plugin
+    } catch (error) {
+      if (isLikely(candidate) || !(error instanceof SitectlError)) throw error
+      broken.push(error.message)
+    }
+  }
+  const executable = PLUGIN_NAME.test(reference) ? executableCandidate(reference) : undefined
+  if (executable) return loadPlugin(executable)
+  throw new SitectlError(`There is no plugin named "${reference}".`, {
+    code: 'PluginNotFound',
+    details: broken,
+    advice: ['See those that there are: sitectl plugins', 'Install one: sitectl plugins install PACKAGE'],
+  })
 }

@@ -4,7 +4,7 @@ import type { Target } from '../docker/cli.js'
 import { SitectlError } from '../errors.js'
 import { isWithin, realPathIfPresent } from '../files.js'
 import { commandText } from '../text.js'
-import { BASE_NAMES, findOverride } from './compose-files.js'
+import { BASE_NAMES, composeFiles, findOverride } from './compose-files.js'
 import type { Context, SavedConfig } from './context-schema.js'
 import { contextNamed, readConfig } from './contexts.js'
 
@@ -62,7 +62,8 @@ function nearestCheckout(config: SavedConfig): Checkout | undefined {
       const typedDir = resolve(process.env.PWD ?? cwd, relative(cwd, dir))
       return checkoutAt(realPathIfReachable(typedDir) === dir ? typedDir : dir, context)
     }
-    if (dir === dirname(dir)) return undefined
+    // COMPOSE_FILE, in the shell or in .env, can name a file that is called something else.
+    if (dir === dirname(dir)) return composeFiles(checkoutAt(cwd)).loaded.some(existsSync) ? checkoutAt(cwd) : undefined
   }
 }
 

@@ -55,3 +55,15 @@ function knownKeys(schema: z.core.$ZodType | undefined, path: PropertyKey[]): st
   const [step, ...rest] = path
   return step === undefined ? Object.keys(schema.shape) : knownKeys(schema.shape[String(step)], rest)
 }
+
+/** For another program's data: drops the keys that the schema does not know, and those that Go writes for "unset". */
+export function withKnownKeysOnly(schema: z.core.$ZodType | undefined, value: unknown): unknown {
+  if (schema instanceof z.ZodMiniOptional) return withKnownKeysOnly(schema.def.innerType, value)
+  if (schema instanceof z.ZodMiniArray && Array.isArray(value))
+    return value.map((item) => withKnownKeysOnly(schema.def.element, item))
+  if (!(schema instanceof z.ZodMiniObject) || typeof value !== 'object' || value === null) return value
+  const known = Object.entries(value).filter(
+    ([key, item]) => Object.hasOwn(schema.shape, key) && item !== null && item !== '',
+  )
+  return Object.fromEntries(known.map(([key, item]) => [key, withKnownKeysOnly(schema.shape[key], item)]))
+}

@@ -16,7 +16,7 @@ const KEY_PARTS: Record<keyof CacheKey, string> = {
 
 /** With these, an up command acts on an unchanged stack, or on another model than the one that was observed. */
 const UNPROVABLE_FLAGS =
-  /(?<=\s)(--(build|force-recreate|always-recreate-deps|renew-anon-volumes|pull[= ]always|profile|file|env-file|project-name|project-directory)(?![\w-])|(?<=compose\s+)-[fp]\b)|\bCOMPOSE_\w+=/
+  /(?<=\s)(--(build|force-recreate|always-recreate-deps|renew-anon-volumes|pull[= ]always|profile|file|env-file|project-name|project-directory)(?![\w-])|(?<=compose\s+)(-[fp]|pull|build)\b)|\bCOMPOSE_\w+=/
 
 export function cacheEntryFor(observation: Observation): CacheEntry {
   const { key, docker } = observation

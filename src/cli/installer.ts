@@ -1,0 +1,31 @@
+import { stripVTControlCharacters } from 'node:util'
+import type { Config } from '@oclif/core'
+import { withLock } from '../cache/lock.js'
+import { messageOf, SitectlError } from '../errors.js'
+import type { Installer } from '../plugins/manage.js'
+import { linesOf } from '../text.js'
+import { provideHostModule } from './host-module.js'
+
+/** sitectl's plugin commands take the place of @oclif/plugin-plugins' own, and call them. */
+export function installerOf(config: Config): Installer {
+  // It imports a plugin's commands to check them.
+  provideHostModule(config.root)
+  return (verb, args) =>
+    withLock({ subject: 'plugins' }, async () => {
+      const command = await config.plugins.get('@oclif/plugin-plugins')?.findCommand(`plugins:${verb}`, { must: true })
+      try {
+        await command?.run(args, config)
+      } catch (error) {
+        const said = stripVTControlCharacters(messageOf(error))
+        throw new SitectlError(`Could not ${verb} the plugin.`, {
+          code: 'PluginInstallFailed',
+          details: linesOf(said),
+          advice: [
+            said.includes('plugin is invalid')
+              ? 'Its package.json needs the entry "oclif": {}.'
+              : 'Check the name or path, and that npm can reach its registry.',
+          ],
+        })
+      }
+    })
+}

@@ -1,0 +1,44 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { type Config, Plugin as OclifPlugin } from '@oclif/core'
+import { messageOf, SitectlError } from '../errors.js'
+import { bundledCandidates, installedCandidates } from '../plugins/candidates.js'
+import { type ListedPlugin, loadEach } from '../plugins/list.js'
+import { brokenPluginError } from '../plugins/plugin.js'
+import { provideHostModule } from './host-module.js'
+
+/** Adds plugins' own commands: those of the plugin that `topic` names, or else all. Only that one's failure is fatal. */
+export async function addPluginCommands(
+  config: Config,
+  topic: string | undefined,
+  warn: (message: string) => void,
+): Promise<void> {
+  const listed = await loadEach([...installedCandidates(), ...bundledCandidates()])
+  const visible = listed.filter((plugin, index) => listed.findIndex(({ name }) => name === plugin.name) === index)
+  const addressed = visible.find(({ name }) => name === topic)
+  provideHostModule(config.root)
+  for (const plugin of addressed ? [addressed] : visible) {
+    try {
+      const loaded = await loadCommands(plugin, plugin === addressed)
+      if (loaded) config.plugins.set(loaded.name, loaded)
+    } catch (error) {
+      if (addressed || !(error instanceof SitectlError)) throw error
+      warn(error.message)
+    }
+  }
+}
+
+async function loadCommands(plugin: ListedPlugin, addressed: boolean): Promise<OclifPlugin | undefined> {
+  if (plugin.error) throw plugin.error
+  if (!existsSync(join(plugin.path, 'package.json'))) return undefined
+  // As a link, it is taken from this very folder, and its commands give way to sitectl's.
+  const loaded = new OclifPlugin({ root: plugin.path, type: 'link', errorOnManifestCreate: true })
+  try {
+    await loaded.load()
+  } catch (error) {
+    throw brokenPluginError(plugin, `its commands do not load: ${messageOf(error)}`)
+  }
+  loaded.commands = loaded.commands.filter(({ id }) => id.split(':')[0] === plugin.name)
+  if (!addressed) loaded.hooks = {}
+  return loaded
+}

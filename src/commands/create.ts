@@ -1,0 +1,66 @@
+import { Args, Flags } from '@oclif/core'
+import { BaseCommand } from '../cli/base-command.js'
+import { completeCreateAnswers } from '../cli/create-questions.js'
+import { waitTimeoutFlag, yesFlag } from '../cli/flags.js'
+import { withRun } from '../cli/open-run.js'
+import { SitectlError } from '../errors.js'
+import { reconcile } from '../reconcile/reconcile.js'
+import { createCheckout } from '../setup/create.js'
+import { commandText } from '../text.js'
+import { outcomeLines } from '../ui/outcome.js'
+import { canAsk } from '../ui/prompts.js'
+
+export default class Create extends BaseCommand {
+  static override summary = 'Make a new site from a plugin, and start it.'
+  static override description =
+    "Copies the plugin's template or clones its repository, writes sitectl.yaml, saves a context and reconciles. After a failure, the same command resumes."
+  static override examples = ['sitectl create drupal-example --path my-site']
+  static override args = { plugin: Args.string({ ignoreStdin: true, description: 'PLUGIN or PLUGIN/DEFINITION.' }) }
+  static override flags = {
+    path: Flags.string({ description: 'A new or empty folder.', helpValue: 'DIR' }),
+    context: Flags.string({
+      description: "The name of the context to save. The default is the folder's.",
+      helpValue: 'NAME',
+    }),
+    'default-context': Flags.boolean({ default: false, description: 'Make it the current context.' }),
+    'compose-project-name': Flags.string({
+      description: "The Compose project's name, kept in the context.",
+      helpValue: 'NAME',
+    }),
+    'template-repo': Flags.string({ description: 'Clone this repository instead.', helpValue: 'URL' }),
+    'template-branch': Flags.string({ description: 'Clone this branch or tag.', helpValue: 'NAME' }),
+    'setup-only': Flags.boolean({ description: 'Stop before build and up.' }),
+    'wait-timeout': waitTimeoutFlag,
+    yes: yesFlag,
+  }
+
+  protected async execute(): Promise<object> {
+    const { args, flags } = await this.parse(Create)
+    const { signal, progress } = this.invocation
+    const answers = await completeCreateAnswers({
+      kind: args.plugin,
+      path: flags.path,
+      interactive: canAsk() && !flags.yes,
+      signal,
+    })
+    const checkout = await createCheckout(
+      {
+        ...answers,
+        source: { repo: flags['template-repo'], branch: flags['template-branch'] },
+        contextName: flags.context,
+        composeProjectName: flags['compose-project-name'],
+        makeCurrent: flags['default-context'],
+        signal,
+      },
+      progress.note,
+    )
+    const start = `${commandText(['cd', checkout.typedDir])} && sitectl compose up`
+    const options = { setupOnly: flags['setup-only'], waitSeconds: flags['wait-timeout'] }
+    const outcome = await withRun(checkout, progress, (run) => reconcile(run, options)).catch((error: unknown) => {
+      if (error instanceof SitectlError) error.advice.push(`The site's files are in place. To resume: ${start}`)
+      throw error
+    })
+    this.invocation.show(options.setupOnly ? [`The site is set up. Start it with: ${start}`] : outcomeLines(outcome))
+    return { ...outcome, context: checkout.context?.name }
+  }
+}

@@ -1,0 +1,34 @@
+import { join } from 'node:path'
+import * as z from 'zod/mini'
+import { readCached } from '../cache/entry.js'
+import { digest } from '../cache/fingerprint.js'
+import { statIfPresent } from '../files.js'
+import { stateFolders } from '../project/state-folders.js'
+import { type Candidate, likelyName, type Plugin } from './plugin.js'
+import { definitionSchema } from './schema.js'
+
+const cachedSchema = z.object({ identity: z.string(), description: z.string(), definitions: z.array(definitionSchema) })
+
+/** A plugin of the Go sitectl. It is asked once for each version of its file. */
+export async function loadExecutable(candidate: Candidate): Promise<Plugin> {
+  const { path } = candidate
+  const stats = statIfPresent(path)
+  const identity = [stats?.dev, stats?.ino, stats?.size, stats?.mtimeNs, stats?.ctimeNs].join()
+  const cacheFile = join(stateFolders().cache, 'executables', `${digest(path)}.json`)
+  let known = readCached(cacheFile, cachedSchema)
+  if (known?.identity !== identity) {
+    const [{ askMetadata }, { saveCached }] = await Promise.all([
+      import('./metadata-call.js'),
+      import('../cache/save.js'),
+    ])
+    known = { identity, ...(await askMetadata(path)) }
+    saveCached(cacheFile, known)
+  }
+  return {
+    ...candidate,
+    name: likelyName(candidate),
+    file: path,
+    description: known.description,
+    definitions: known.definitions,
+  }
+}

@@ -1,0 +1,60 @@
+import { join } from 'node:path'
+import { SitectlError } from '../errors.js'
+import { realPathIfPresent } from '../files.js'
+import { invalidFile } from '../project/text-file.js'
+import { readYaml } from '../project/yaml-file.js'
+import { type CreateDefinition, pluginFileSchema } from './schema.js'
+
+export const PLUGIN_FILE = 'plugin.yaml'
+
+export type PluginSource = 'checkout' | 'installed' | 'linked' | 'bundled' | 'executable'
+
+/** A place where a plugin may be. Nothing in it has been read yet. */
+export interface Candidate {
+  source: PluginSource
+  /** Its folder, or the executable. */
+  path: string
+  /** The npm package's name, the folder's or the executable's. */
+  label: string
+}
+
+export interface Plugin extends Candidate {
+  name: string
+  description: string
+  /** The real path of its plugin.yaml, or the executable. */
+  file: string
+  definitions: CreateDefinition[]
+}
+
+/** Any failure names the plugin. */
+export async function loadPlugin(candidate: Candidate): Promise<Plugin> {
+  try {
+    if (candidate.source !== 'executable') return readPluginFolder(candidate)
+    return await (await import('./executable.js')).loadExecutable(candidate)
+  } catch (error) {
+    throw error instanceof SitectlError ? brokenPluginError(candidate, error.message, error) : error
+  }
+}
+
+export function brokenPluginError({ label, source }: Candidate, problem: string, cause?: SitectlError): SitectlError {
+  const removable = source === 'installed' || source === 'linked'
+  return new SitectlError(`The plugin ${label} is broken: ${problem}`, {
+    code: 'PluginBroken',
+    details: cause?.details,
+    advice: [...(cause?.advice ?? []), ...(removable ? [`To remove it: sitectl plugins uninstall ${label}`] : [])],
+  })
+}
+
+/** The plugin's name as its label suggests it, for one that has not been read or cannot be. */
+export function likelyName({ label }: Candidate): string {
+  return label.replace(/^(@[^/]+\/)?(sitectl-)?(plugin-)?/, '')
+}
+
+function readPluginFolder(candidate: Candidate): Plugin {
+  const path = join(candidate.path, PLUGIN_FILE)
+  const file = realPathIfPresent(path) ?? path
+  const declared = readYaml(file, pluginFileSchema)
+  if (!declared) throw invalidFile(`${file} does not exist.`)
+  const { name, description = '', create_definitions: definitions } = declared
+  return { ...candidate, name, description, file, definitions }
+}
