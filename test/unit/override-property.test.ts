@@ -70,7 +70,7 @@ test('clearing values written by hand changes no other service, or is refused', 
       try {
         text = clearInText(file, [name])
       } catch (error) {
-        expect(error.message).toMatch(/anchor/)
+        expect(error.message).toMatch(/would change too/)
         expect(file).toMatch(/\*a\d/)
         return
       }

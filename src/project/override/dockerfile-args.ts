@@ -1,4 +1,18 @@
+import { readFileSync } from 'node:fs'
 import { DockerfileParser } from 'dockerfile-ast'
+import { dockerfileOf } from '../../cache/build-recipe.js'
+import type { Build } from '../../docker/model.js'
+import { unlessMissing } from '../../files.js'
+
+/** By convention, the build arg from which a built service takes its base image. */
+export const BASE_IMAGE = 'BASE_IMAGE'
+
+/** `undefined` when the Dockerfile is not on this machine. */
+export function declaredArgs(build: Build): Map<string, string | null> | undefined {
+  const file = dockerfileOf(build)
+  const text = file ? unlessMissing(file, (path) => readFileSync(path, 'utf8')) : build.dockerfile_inline
+  return text === undefined ? undefined : dockerfileArgs(text, build.args ?? {})
+}
 
 /**
  * The build args that a Dockerfile declares, with their defaults. Where one is declared twice, the default before the

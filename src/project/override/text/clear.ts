@@ -1,8 +1,15 @@
-import { entryAt, isEmpty, isFlow, isWithin, type Path, rootOf, tailOf } from './entries.js'
-import { assertOthersUnchanged } from './isolation.js'
+import { type Entry, entryAt, isEmpty, isFlow, isWithin, type Path, rootOf, tailOf } from './entries.js'
+import { assertAnchorsUnused, assertOthersUnchanged } from './isolation.js'
 import { type Draft, joinNotes, type Note, pathOf, splitNotes } from './notes.js'
-import { isBlank, parseSource } from './source.js'
+import { isBlank, parseSource, type Source } from './source.js'
+import { json } from './spelling.js'
 import { addEntry, removeEntry, replaceTail, unwrap } from './splice.js'
+
+interface Edit {
+  path: Path
+  /** Returns the new text, or `undefined` to have the entry removed. */
+  change(source: Source, entry: Entry): string | undefined
+}
 
 /**
  * Takes back what `setInText` did to these services. From a service that it did not touch, removes `image` and
@@ -13,7 +20,7 @@ export function clearInText(file: string, services: string[]): string | undefine
   const start = splitNotes(file)
   const edited = editedServices(file)
   const byHand = services.filter((service) => !edited.includes(service))
-  const draft = byHand.reduce(removeKeys, undoNotes(start, services))
+  const draft = applyAll(undoNotes(start, services), byHand.flatMap(removingKeys))
   assertOthersUnchanged(before, draft.text, services)
   const cleared = joinNotes(draft, file)
   const userHadItEmpty = start.notes.some((note) => pathOf(note).length === 0)
@@ -30,48 +37,76 @@ export function editedServices(file: string): string[] {
   return splitNotes(file).notes.flatMap((note) => ('set' in note && note.set[1]) || [])
 }
 
-/** Newest first, so that each note finds the text as its change left it. */
-function undoNotes({ text, notes }: Draft, services: string[]): Draft {
-  const kept: Note[] = []
-  for (const [index, note] of [...notes.entries()].reverse()) {
-    const path = pathOf(note)
-    const isNeeded =
-      'set' in note ? !services.includes(path[1] ?? '') : kept.some((later) => isWithin(pathOf(later), path))
-    if (isNeeded) kept.unshift(note)
-    else text = undo({ text, notes: notes.slice(0, index) }, note)
+/** Works in rounds, newest first, so that each note finds its part of the text as its change left it. */
+function undoNotes(start: Draft, services: string[]): Draft {
+  const staying = (note: Note) => 'set' in note && !services.includes(note.set[1] ?? '')
+  let pending = start.notes.filter(
+    (note, index) => !start.notes.slice(index).some((later) => staying(later) && isUnder(later, note)),
+  )
+  let draft = start
+  while (pending.length > 0) {
+    const ready = pending.filter(
+      (note, index) => !pending.slice(index + 1).some((later) => isUnder(later, note) || isUnder(note, later)),
+    )
+    const notes = draft.notes.filter((note) => !ready.includes(note))
+    draft = applyAll({ text: draft.text, notes }, ready.map(undoing))
+    pending = pending.filter((note) => !ready.includes(note))
   }
-  return { text, notes: kept }
+  return draft
 }
 
-function undo(draft: Draft, note: Note): string {
-  const source = parseSource(draft.text)
-  const entry = entryAt(source, pathOf(note))
-  if (!entry?.parent) return draft.text
-  if ('wrapped' in note) return unwrap(source, entry)
-  // A person has written in it since.
-  if ('opened' in note && tailOf(source, entry) !== note.now) return draft.text
-  return note.was === undefined ? remove(draft, pathOf(note)) : replaceTail(source, entry, note.was)
+function undoing(note: Note): Edit {
+  const change: Edit['change'] = (source, entry) => {
+    if ('wrapped' in note) return unwrap(source, entry)
+    // A person has written in it since.
+    if ('opened' in note && tailOf(source, entry) !== note.now) return source.text
+    return note.was === undefined ? undefined : replaceTail(source, entry, note.was)
+  }
+  return { path: pathOf(note), change }
 }
 
-function removeKeys({ text, notes }: Draft, service: string): Draft {
-  const withoutImage = { text: remove({ text, notes }, ['services', service, 'image']), notes }
-  return { text: remove(withoutImage, ['services', service, 'build', 'args']), notes }
+function removingKeys(service: string): Edit[] {
+  return [['image'], ['build', 'args']].map((keys) => ({
+    path: ['services', service, ...keys],
+    change: () => undefined,
+  }))
 }
 
-/** Removes an entry, and the parents that held nothing else. */
-function remove({ text, notes }: Draft, path: Path): string {
+function pruning(path: Path): Edit {
+  const change: Edit['change'] = (source, entry) => {
+    if (!isEmpty(entry)) return source.text
+    // An empty map with a tag or an anchor still means something.
+    if (!entry.value?.tag && !entry.value?.anchor) return undefined
+    return isFlow(entry) ? source.text : replaceTail(source, entry, `${tailOf(source, entry)} {}`)
+  }
+  return { path, change }
+}
+
+/** Makes edits that do not overlap with one parse, last in the text first. Then prunes the parents left empty. */
+function applyAll({ text, notes }: Draft, edits: Edit[]): Draft {
+  if (edits.length === 0) return { text, notes }
   const source = parseSource(text)
-  const entry = entryAt(source, path)
-  if (!entry) return text
-  return removeIfEmpty({ text: removeEntry(source, entry), notes }, path.slice(0, -1))
+  const placed = edits.flatMap((edit) => {
+    const entry = entryAt(source, edit.path)
+    return entry?.parent ? [{ ...edit, entry }] : []
+  })
+  const parents = new Map<string, Path>()
+  const removed: Entry[] = []
+  let changed = text
+  for (const { path, change, entry } of placed.sort((a, b) => b.entry.start - a.entry.start)) {
+    const current = { ...source, text: changed }
+    const result = change(current, entry)
+    changed = result ?? removeEntry(current, entry)
+    if (result !== undefined) continue
+    removed.push(entry)
+    parents.set(json(path.slice(0, -1)), path.slice(0, -1))
+  }
+  assertAnchorsUnused(source, removed)
+  // A noted parent is the user's, or has its own way back.
+  for (const note of notes) parents.delete(json(pathOf(note)))
+  return applyAll({ text: changed, notes }, [...parents.values()].map(pruning))
 }
 
-function removeIfEmpty(draft: Draft, path: Path): string {
-  const source = parseSource(draft.text)
-  const entry = entryAt(source, path)
-  const isNoted = draft.notes.some((note) => pathOf(note).length === path.length && isWithin(pathOf(note), path))
-  if (!entry?.parent || !isEmpty(entry) || isNoted) return draft.text
-  // An empty map with a tag or an anchor still means something.
-  if (!entry.value?.tag && !entry.value?.anchor) return remove(draft, path)
-  return isFlow(entry) ? draft.text : replaceTail(source, entry, `${tailOf(source, entry)} {}`)
+function isUnder(inner: Note, outer: Note): boolean {
+  return isWithin(pathOf(inner), pathOf(outer))
 }

@@ -36,7 +36,10 @@ export function rootOf(source: Source): Entry {
 }
 
 export function childOf(source: Source, parent: Entry, name: string): Entry | undefined {
-  return childrenOf(source, parent).findLast((child) => child.name === name)
+  const known = source.children.get(parent.value)
+  const children = known ?? new Map(childrenOf(source, parent).map((child) => [child.name, child]))
+  source.children.set(parent.value, children)
+  return children.get(name)
 }
 
 export function childrenOf(source: Source, parent: Entry): Entry[] {

@@ -1,4 +1,5 @@
-import { rootOf } from './entries.js'
+import type { Node } from 'yaml'
+import { type Entry, rootOf } from './entries.js'
 import { servicesOf } from './read.js'
 import { OverrideTextError, parseSource, type Source } from './source.js'
 import { spellCopy } from './spelling.js'
@@ -14,6 +15,20 @@ export function assertOthersUnchanged(before: Source, text: string, named: strin
       node?.range?.[0] ?? 0,
       `${service} would change too, because it shares an anchor with ${named.join(', ')}.`,
       `Name ${service} as well, or edit the file by hand.`,
+    )
+  }
+}
+
+/** An anchor can go only together with all of its aliases. */
+export function assertAnchorsUnused({ text, targets }: Source, removed: Entry[]): void {
+  const goes = ({ range }: Node) => removed.some(({ tail, end }) => range && tail <= range[0] && range[0] <= end)
+  for (const [alias, target] of targets) {
+    if (!goes(target) || goes(alias)) continue
+    throw new OverrideTextError(
+      text,
+      alias.range?.[0] ?? 0,
+      `*${alias.source} would change too, because its anchor is on a value that is to be cleared.`,
+      'Name the service that uses it as well, or edit the file by hand.',
     )
   }
 }

@@ -44,6 +44,11 @@ export function keyOf({ service, arg }: Target): string {
   return JSON.stringify([service, arg])
 }
 
+/** As it is typed on the command line. */
+export function labelOf({ service, arg }: Target): string {
+  return arg === undefined ? service : `${service}.${arg}`
+}
+
 function read(source: Source, written: Node | undefined, inList: boolean): string | null {
   const node = resolve(source, written)
   const text = isScalar(node) && node.value !== null && node.tag !== '!reset' ? textOf(node) : undefined

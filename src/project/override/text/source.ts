@@ -13,6 +13,7 @@ import {
   visit,
 } from 'yaml'
 import { SitectlError } from '../../../errors.js'
+import type { Entry } from './entries.js'
 
 const MAX_ALIASED_LENGTH = 8 * 1024 * 1024
 
@@ -21,6 +22,8 @@ export interface Source {
   text: string
   documents: Document.Parsed[]
   targets: Map<Alias, Node>
+  /** Filled as entries are looked up. */
+  children: Map<Node | undefined, Map<string, Entry>>
 }
 
 /** The message starts with a line number. Whoever read the file puts its name in front. */
@@ -36,7 +39,7 @@ export function parseSource(file: string): Source {
   const documents = [...parseAllDocuments(text, { keepSourceTokens: true, uniqueKeys: false, prettyErrors: false })]
   const [error] = documents.flatMap((document) => document.errors)
   if (error) throw new OverrideTextError(text, error.pos[0], error.message, 'Correct the YAML, then try again.')
-  return { text, documents, targets: findAliasTargets(text, documents) }
+  return { text, documents, targets: findAliasTargets(text, documents), children: new Map() }
 }
 
 export function resolve(source: Source, node: Node | undefined): Node | undefined {

@@ -3,7 +3,11 @@ import { membersOf, resolve, type Source, textOf } from './source.js'
 
 /** Text that Compose reads back exactly: quoted, so that `1.10` and `no` stay strings, and never interpolated. */
 export function literal(value: string): string {
-  return json(value.replaceAll('$', () => '$$'))
+  return json(escapeDollars(value))
+}
+
+export function escapeDollars(value: string): string {
+  return value.replaceAll('$', () => '$$')
 }
 
 export function spellKey(name: string): string {

@@ -1,0 +1,43 @@
+import { basename } from 'node:path'
+import { Flags } from '@oclif/core'
+import { CheckoutCommand } from '../../cli/checkout-command.js'
+import { yesFlag } from '../../cli/flags.js'
+import { isManaged } from '../../project/checkout.js'
+import { parseRequests } from '../../project/override/requests.js'
+import { type SetOutcome, setImages } from '../../project/override/set-images.js'
+import { changeLines, dialogueOf } from '../../ui/images.js'
+import { GOOD } from '../../ui/output.js'
+
+const repeatable = (helpValue: string, description: string) =>
+  Flags.string({ helpValue, description, multiple: true, multipleNonGreedy: true })
+
+export default class ImageSet extends CheckoutCommand {
+  static override summary = "Override a service's image, tag or build args in this checkout."
+  static override description =
+    "Edits Compose's override file and keeps everything else in it. Each flag can be repeated; if one is wrong, nothing is written. The next up applies the change."
+  static override examples = [
+    'sitectl image set --tag db=11.4',
+    'sitectl image set --image cache=localhost:5000/valkey:8',
+    'sitectl image set --tag web=8.4-apache --build-arg web.WITH_XDEBUG=1',
+  ]
+  static override flags = {
+    tag: repeatable('SERVICE=TAG', "Change the tag of a service's image or, if it is built here, of its BASE_IMAGE."),
+    image: repeatable('SERVICE=IMAGE', 'Replace the image of a service that is not built here.'),
+    'build-arg': repeatable('SERVICE.ARG=VALUE', 'Set a build arg. The value is taken literally.'),
+    yes: yesFlag,
+  }
+
+  protected async execute(): Promise<SetOutcome> {
+    const { flags } = await this.parse(ImageSet)
+    const requests = parseRequests(flags)
+    const { progress, signal } = this.invocation
+    const checkout = await this.openCheckout(flags.context)
+    const outcome = await setImages(checkout, requests, dialogueOf(progress, { yes: flags.yes, signal }))
+    const effect = outcome.changes.length > 0 ? '' : '; the effective values are as before'
+    this.invocation.show([
+      [GOOD, ` Set in ${basename(outcome.file)}${effect}`],
+      ...changeLines(outcome.changes, isManaged(checkout)),
+    ])
+    return outcome
+  }
+}

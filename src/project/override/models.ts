@@ -1,0 +1,59 @@
+import { relative } from 'node:path'
+import type { Target } from '../../docker/cli.js'
+import { loadModel, modelError } from '../../docker/load-model.js'
+import type { Service } from '../../docker/model.js'
+import { composeFiles, noComposeFileError } from '../compose-files.js'
+
+/** The services of all profiles, as Compose merges them. */
+export interface View {
+  project: string
+  services: Map<string, Service>
+  /** Variables are as they were typed, because the project cannot be loaded until it has its env files. */
+  raw: boolean
+}
+
+export type ViewResult = View | { services?: undefined; complaint: string }
+
+const AWAITS_VARIABLES = /env file|required variable|variable is not set/
+
+export async function requireView(target: Target): Promise<View> {
+  const view = await loadView(target)
+  if (view.services) return view
+  throw modelError(view.complaint)
+}
+
+export async function loadView(target: Target): Promise<ViewResult> {
+  if (composeFiles(target).loaded.length === 0) throw noComposeFileError(target.dir)
+  const view = await loadViewAs(target, false)
+  if (view.services || !AWAITS_VARIABLES.test(view.complaint)) return view
+  const raw = await loadViewAs(target, true)
+  return raw.services ? raw : view
+}
+
+/** The project as it would be without the override file. */
+export function loadDefaultView(target: Target): Promise<ViewResult> {
+  const { loaded, override } = composeFiles(target)
+  const files = loaded.filter((file) => file !== override).map((file) => relative(target.dir, file))
+  if (files.length === 0) return Promise.resolve({ project: '', services: new Map(), raw: false })
+  return loadView({ ...target, env: { ...target.env, COMPOSE_FILE: files.join('\n'), COMPOSE_PATH_SEPARATOR: '\n' } })
+}
+
+export async function loadViewAs(target: Target, raw: boolean): Promise<ViewResult> {
+  const result = await loadModel(target, { allProfiles: true, raw })
+  if (!result.model) return { complaint: result.complaint }
+  const services = Object.entries(result.model.services)
+  return {
+    project: result.model.name,
+    services: new Map(services.map(([name, service]) => [name, withArgsByName(service)])),
+    raw,
+  }
+}
+
+/** Compose leaves out empty args, and in a raw model may give them as a list. */
+function withArgsByName(service: Service): Service {
+  if (!service.build) return service
+  const args: unknown = service.build.args ?? {}
+  const pairs = Array.isArray(args) ? args.map((item) => String(item).split(/=(.*)/s)) : Object.entries(Object(args))
+  const byName = Object.fromEntries(pairs.map(([name, value]) => [name, value == null ? null : String(value)]))
+  return { ...service, build: { ...service.build, args: byName } }
+}

@@ -1,0 +1,40 @@
+import { soundsSecret } from '../../text.js'
+import type { View } from './models.js'
+import { keyOf, type Target } from './text/read.js'
+
+export interface Change extends Target {
+  from: string | null
+  to: string | null
+}
+
+export function valueIn(view: View | undefined, { service, arg }: Target): string | null {
+  const { image, build } = view?.services.get(service) ?? {}
+  if (arg === undefined) return image ?? null
+  return build?.args && Object.hasOwn(build.args, arg) ? (build.args[arg] ?? null) : null
+}
+
+/** Each service's image and build args. */
+export function targetsIn({ services }: View): Target[] {
+  return [...services].flatMap(([service, { build }]) => [
+    { service },
+    ...Object.keys(build?.args ?? {}).map((arg) => ({ service, arg })),
+  ])
+}
+
+export function distinctTargets(targets: Target[]): Target[] {
+  return [...new Map(targets.map((target) => [keyOf(target), target])).values()]
+}
+
+/** The effective values that differ, ready to be shown. */
+export function changesBetween(before: View, after: View): Change[] {
+  return distinctTargets([...targetsIn(before), ...targetsIn(after)]).flatMap((target) => {
+    const [from, to] = [valueIn(before, target), valueIn(after, target)]
+    return from === to ? [] : [{ ...target, from: masked(target, from), to: masked(target, to) }]
+  })
+}
+
+/** Hides a build arg that sounds like a secret, and the login in a URL, which may be a token alone. */
+export function masked({ arg }: Target, value: string | null): string | null {
+  if (!value || arg === undefined) return value
+  return soundsSecret(arg) || /auth|private|licen[cs]e/i.test(arg) ? '***' : value.replace(/:\/\/[^\s/]+@/g, '://***@')
+}
