@@ -1,7 +1,9 @@
+import type { Container } from '../docker/containers.js'
 import type { ServiceHealth } from './health.js'
 
 /** A service may crash a few times while it waits for another one. */
 const RESTARTS_ALLOWED = 3
+const PROBATION_MS = 3000
 
 export interface Circumstances {
   /** When the start began. */
@@ -20,4 +22,12 @@ export function isHopeless({ status, container }: ServiceHealth, { since, quietS
   if (container?.state !== 'running' || !detail || detail.startedAt >= since) return true
   // It was unhealthy before, perhaps for want of a service that is now back: it gets one more probe.
   return quietSince !== undefined && (detail.lastProbe?.startedAt ?? 0) > quietSince
+}
+
+/** A crash loop looks like a running service between crashes, so after one, half a second proves nothing. */
+export function onProbation(health: ServiceHealth, restarted: Container[], at: number): ServiceHealth {
+  const isUnproven = ({ service, health: probed, detail }: Container): boolean =>
+    service === health.service && !probed && at - (detail?.startedAt ?? 0) < PROBATION_MS
+  const container = health.status === 'ready' ? restarted.find(isUnproven) : undefined
+  return container ? { ...health, container, status: 'starting', summary: 'restarted after a crash' } : health
 }

@@ -8,7 +8,6 @@ import { SitectlError } from '../errors.js'
 import { unique } from '../text.js'
 import { imageRecordOf } from './build-needs.js'
 import { claimProject } from './claim.js'
-import { unreadyServices } from './conditions.js'
 import { checkOwnership } from './guards.js'
 import { hintsFrom, type Observation, observe } from './observe.js'
 import { afterRunning } from './one-shot-mounts.js'
@@ -73,6 +72,8 @@ async function runInit(run: Run, step: Step, before: Observation, options: Execu
     await checkOwnership(checkout, run.engine, { ...now, project })
 
   const secrets = faulty.filter(({ value_from }) => value_from === 'RandomSecret')
+  // The containers are noted again, since only now is it certain which are the project's.
+  now = remember(now, { beforeInit: noteBeforeInit(now) })
   await writeSecrets(checkout, now.model, secrets)
   now = remember(now, { secrets: unique([...now.record.secrets, ...secrets.map(({ path }) => path)]) })
   await runCommands(checkout, step.commands, run.reporter)
@@ -115,13 +116,9 @@ async function runUp(run: Run, step: Step, before: Observation, options: Execute
   const { model, modelResult } = before
   if (!modelResult.model || !model) throw modelError(modelResult.model ? '' : modelResult.complaint)
   const start = { step, model, observation: before, waitSeconds: options.waitSeconds ?? DEFAULT_WAIT_SECONDS }
-  await startServices(run, start)
-  let now = await observe(run.site, run.engine, { model: modelResult, hints: hintsFrom(before) })
-  if (unreadyServices(now).length > 0) {
-    // A service failed just after the wait had passed it.
-    await startServices(run, { ...start, step: { ...step, commands: [] } })
-    now = await observe(run.site, run.engine, { model: modelResult, hints: hintsFrom(before) })
-  }
+  let now = await startServices(run, start, () =>
+    observe(run.site, run.engine, { model: modelResult, hints: hintsFrom(before) }),
+  )
 
   // `up` can build too (--build, pull_policy: build), from inputs no older than the recorded ones.
   const rebuilt = now.builds.flatMap(({ service, image, id }): ImageEntries => {

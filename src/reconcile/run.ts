@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import type { Engine } from '../docker/engine.js'
 import type { Site } from '../plugins/site.js'
 import type { Step } from './steps.js'
@@ -39,6 +40,8 @@ export async function perform({ site, reporter }: Run, step: Step, work: () => P
   }
   try {
     await work()
+    // A signal that came during synchronous work is delivered only on the next turn of the event loop.
+    await setImmediate()
     site.checkout.signal?.throwIfAborted()
   } catch (error) {
     end(false)

@@ -1,18 +1,14 @@
-import { imagesUsed, type Model, refreshesImage } from '../docker/model.js'
-import { findImages } from '../docker/resources.js'
-import { hasErrorCode, SitectlError } from '../errors.js'
-import { isHopeless } from './certainty.js'
-import { diagnose } from './diagnose.js'
-import { assessHealth } from './health.js'
+import { listContainers } from '../docker/containers.js'
+import type { Model } from '../docker/model.js'
+import { hasErrorCode } from '../errors.js'
+import { unreadyServices } from './conditions.js'
 import type { Observation } from './observe.js'
 import type { Run } from './run.js'
 import { runCommands } from './run-commands.js'
+import { explainFailedCommand, explainFailedWait } from './start-failures.js'
 import type { Step } from './steps.js'
-import { describeWait, isStruggling, pause, pollContainers, type WaitResult, waitForHealth } from './wait.js'
-
-const WATCH_MS = 250
-/** Time for Compose to finish by itself once a service has failed, so that the others are not left half started. */
-const GRACE_MS = 1500
+import { waitForHealth } from './wait.js'
+import { watchCommands } from './watch-up.js'
 
 export interface Start {
   step: Step
@@ -21,16 +17,28 @@ export interface Start {
   waitSeconds: number
 }
 
-interface Watched {
-  /** Set when the commands had to be stopped. */
-  result?: Exclude<WaitResult, 'ready'>
-  deadline?: number
+/**
+ * Runs the up commands and waits for health. Any failure is explained by the service at its root.
+ * Resolves to an observation in which every service is ready.
+ */
+export async function startServices(run: Run, start: Start, observe: () => Promise<Observation>): Promise<Observation> {
+  const since = Date.now()
+  const deadline = await runUpCommands(run, start, since).catch(async (error: unknown) => {
+    if (!(await recoversFromEarlierIllness(run, start, since, error))) throw error
+    return runUpCommands(run, start, since)
+  })
+  for (;;) {
+    const result = await waitForHealth(run, start.model, since, deadline)
+    if (result !== 'ready') throw await explainFailedWait(run, start, since, result)
+    const observation = await observe()
+    // A service can fail just after the wait has passed it.
+    if (unreadyServices(observation).length === 0) return observation
+  }
 }
 
-/** Runs the up commands and waits for health. Any failure is explained by the service at its root. */
-export async function startServices(run: Run, start: Start): Promise<void> {
+/** Resolves to the time by which the services must be ready. */
+async function runUpCommands(run: Run, start: Start, since: number): Promise<number> {
   const { checkout } = run.site
-  const since = Date.now()
   const stop = new AbortController()
   const ended = new AbortController()
   const signal = AbortSignal.any([stop.signal, ...(checkout.signal ? [checkout.signal] : [])])
@@ -40,81 +48,18 @@ export async function startServices(run: Run, start: Start): Promise<void> {
   ])
   checkout.signal?.throwIfAborted()
   if (watched.status === 'rejected') throw watched.reason
-  const { result: stoppedFor, deadline = Date.now() + start.waitSeconds * 1000 } = watched.value
-  if (ran.status === 'rejected' && !stoppedFor) throw await explainFailedCommand(run, start, since, ran.reason)
-  const result = stoppedFor ?? (await waitForHealth(run, start.model, since, deadline))
-  if (result !== 'ready') throw await explainFailedWait(run, start, since, result)
+  const { result, deadline = Date.now() + start.waitSeconds * 1000 } = watched.value
+  if (result) throw await explainFailedWait(run, start, since, result)
+  if (ran.status === 'rejected') throw await explainFailedCommand(run, start, since, ran.reason)
+  return deadline
 }
 
-/** Compose does its own waiting inside the commands, without a limit. This bounds it, and says what it is for. */
-async function watchCommands(run: Run, start: Start, since: number, ended: AbortSignal): Promise<Watched> {
-  const { model, observation } = start
-  const older = new Set(observation.docker.containers.map(({ id }) => id))
-  let unpulled = imagesUsed(model, run.site.checkout.env).filter((name) => !observation.docker.images.has(name))
-  let deadline: number | undefined
-  let hopelessAt: number | undefined
-  for (let at = Date.now(); ; ) {
-    await pause(at, WATCH_MS, ended).catch(() => {})
-    if (ended.aborted) return { deadline }
-    at = Date.now()
-    const containers = await pollContainers(run.engine, model, isStruggling)
-    const services = assessHealth({ model, oneShots: observation.oneShots, containers, at })
-    const starting = services.filter(({ status }) => status === 'starting')
-
-    // The clock starts once the containers exist, so that a slow pull does not use it up.
-    if (deadline === undefined && services.every(({ container }) => container)) {
-      const pulled = await findImages(run.engine, unpulled)
-      unpulled = unpulled.filter((name) => !pulled.has(name))
-      const mayBePulling = unpulled.length > 0 || Object.values(model.services).some(refreshesImage)
-      if (!mayBePulling) deadline = at + start.waitSeconds * 1000
-    }
-    if (starting.length > 0) deadline ??= at + start.waitSeconds * 1000
-
-    // Older containers are in Compose's hands, and a definition's own commands may stop what they please.
-    const fresh = services.filter(
-      ({ status, container }) => status === 'failed' && container && !older.has(container.id),
-    )
-    const circumstances = { since, quietSince: starting.length === 0 ? at : undefined }
-    const hopeless = !observation.definition.docker_compose_up && fresh.some((each) => isHopeless(each, circumstances))
-    hopelessAt = hopeless ? (hopelessAt ?? at) : hopelessAt
-
-    if (ended.aborted) return { deadline }
-    if (hopeless && hopelessAt !== undefined && at - hopelessAt >= GRACE_MS) return { result: 'failed' }
-    if (deadline !== undefined && at >= deadline) return { result: 'timeout' }
-    const awaited = starting.filter(({ container }) => !container?.young)
-    if (awaited.length > 0) run.reporter.waiting(describeWait(awaited), true)
-  }
-}
-
-async function explainFailedCommand(run: Run, { model }: Start, since: number, error: unknown): Promise<unknown> {
-  if (!(error instanceof SitectlError && hasErrorCode(error, 'CommandFailed'))) return error
-  const { roots, headline, details, advice } = await diagnose(run.site, run.engine, model, since)
-  const [root] = roots
-  // Then no service is to blame: the command failed by itself, as in a pull, and has said why.
-  if (!root || root.status === 'absent' || (root.status === 'starting' && root.container?.young)) return error
-  return new SitectlError(`The site did not start. ${headline}`, {
-    code: 'ServicesNotReady',
-    exitCode: error.exitCode,
-    details: [...details, error.message],
-    advice,
-  })
-}
-
-async function explainFailedWait(run: Run, start: Start, since: number, result: WaitResult): Promise<SitectlError> {
-  const { headline, details, advice } = await diagnose(
-    run.site,
-    run.engine,
-    start.model,
-    result === 'failed' ? undefined : since,
-  )
-  if (result === 'failed') {
-    const message = `The site did not start. ${headline ?? 'A service keeps failing.'}`
-    return new SitectlError(message, { code: 'ServicesNotReady', details, advice })
-  }
-  const cause = headline ?? 'The up command has not returned; it must detach (-d).'
-  return new SitectlError(`The site was not ready within ${start.waitSeconds} s. ${cause}`, {
-    code: 'WaitTimeout',
-    details,
-    advice: [...advice, `Give it longer: sitectl compose reconcile --wait-timeout ${start.waitSeconds * 2}`],
-  })
+/** Compose gives up at once on a dependency that was unhealthy for want of a service which it has just started. */
+async function recoversFromEarlierIllness(run: Run, start: Start, since: number, error: unknown): Promise<boolean> {
+  const { model, observation, waitSeconds } = start
+  const ill = new Set(observation.docker.containers.filter(({ health }) => health === 'unhealthy').map(({ id }) => id))
+  if (ill.size === 0 || !hasErrorCode(error, 'ServicesNotReady')) return false
+  await waitForHealth(run, model, since, since + waitSeconds * 1000)
+  const containers = await listContainers(run.engine, model.name)
+  return containers.some(({ id, health }) => ill.has(id) && health === 'healthy')
 }

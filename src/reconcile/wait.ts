@@ -3,7 +3,7 @@ import { type Container, listContainers, withDetail } from '../docker/containers
 import type { Engine } from '../docker/engine.js'
 import type { Model } from '../docker/model.js'
 import { abridge } from '../text.js'
-import { isHopeless } from './certainty.js'
+import { isHopeless, onProbation } from './certainty.js'
 import { assessHealth, describeServices, isFine, needsDetail, oneShotsOf, type ServiceHealth } from './health.js'
 import { findRootCauses } from './root-cause.js'
 import type { Run } from './run.js'
@@ -16,11 +16,16 @@ export type WaitResult = 'ready' | 'failed' | 'timeout'
 /** Waits until every service is ready, the outcome is certain, or the deadline has passed. */
 export async function waitForHealth(run: Run, model: Model, since: number, deadline: number): Promise<WaitResult> {
   const oneShots = oneShotsOf(model, run.site.definition.one_shots)
+  const crashed = new Set<string>()
   let quietSince: number | undefined
   for (;;) {
     const at = Date.now()
-    const containers = await pollContainers(run.engine, model, (each) => needsDetail(each) || isStruggling(each))
-    const unready = assessHealth({ model, oneShots, containers, at }).filter((each) => !isFine(each))
+    const isWatched = (each: Container): boolean => needsDetail(each) || isStruggling(each) || crashed.has(each.id)
+    const containers = await pollContainers(run.engine, model, isWatched)
+    const restarted = containers.filter(({ detail }) => detail?.restartCount)
+    for (const { id } of restarted) crashed.add(id)
+    const assessed = assessHealth({ model, oneShots, containers, at })
+    const unready = assessed.map((each) => onProbation(each, restarted, at)).filter((each) => !isFine(each))
     if (unready.length === 0) return 'ready'
     quietSince = unready.some(({ status }) => status === 'starting') ? undefined : (quietSince ?? at)
     const { roots } = findRootCauses(model, unready)

@@ -24,6 +24,8 @@ export class Sandbox {
     SITECTL_CONFIG_DIR: this.state.config,
   }
 
+  endings = []
+
   constructor() {
     chmodSync(this.root, 0o755)
     mkdirSync(this.env.HOME)
@@ -32,6 +34,11 @@ export class Sandbox {
   /** A folder with these files. An object is written as YAML. By default the folder, and so the project, has `name`. */
   site(files = {}, path = this.name) {
     return new Folder(this, join(this.root, path), files)
+  }
+
+  /** Runs when the test has ended, whether or not it passed. */
+  onEnd(action) {
+    this.endings.push(action)
   }
 
   async docker(...args) {
@@ -77,6 +84,7 @@ function withSandbox(needsEngine) {
       skip(needsEngine && !inject('engine'), 'no Docker daemon')
       const sandbox = new Sandbox()
       await use(sandbox)
+      for (const action of sandbox.endings) await action()
       if (needsEngine) await sandbox.removeDockerObjects()
       rmSync(sandbox.root, { recursive: true, force: true })
     },
