@@ -8,8 +8,11 @@ import type { Site } from '../plugins/site.js'
 import type { Checkout } from '../project/checkout.js'
 import { composeSettings, envFiles } from '../project/compose-files.js'
 import { type Artifact, observeDeclaredArtifacts, observeInferredArtifacts } from '../reconcile/artifacts.js'
-import { checkComposeFileExists, checkInitCanMend } from '../reconcile/pending-model.js'
-import { abridge, linesOf } from '../text.js'
+import { awaitsEnvFile, checkComposeFileExists, checkInitCanMend } from '../reconcile/pending-model.js'
+import { linesOf } from '../text.js'
+
+const UNRESOLVED = 'Init has yet to make a file that Compose needs, so variables are left as they are typed.'
+const UNREADABLE = 'The Compose files cannot be read until init has run.'
 
 /** What the Compose files declare, as far as that can be known without a daemon and before init has run. */
 export interface Declared {
@@ -30,32 +33,28 @@ export async function readDeclared(site: Site, { whole: wantsWhole = false } = {
   const artifacts = observeDeclaredArtifacts(site.checkout.dir, site.definition.init_artifacts ?? [])
   const { target, notes } = withExampleEnvFiles(site.checkout, artifacts)
   const nothing = { target, model: undefined, whole: undefined, complaint: undefined, raw: false, notes }
-  if (!checkComposeFileExists(target, artifacts)) {
-    return { ...nothing, notes: [...notes, 'The Compose files are not known until init has run.'] }
-  }
+  if (!checkComposeFileExists(target, artifacts)) return { ...nothing, notes: [...notes, UNREADABLE] }
 
+  // Until init has made the env file, a model that does load has blanks for its variables.
+  const blank = awaitsEnvFile(target, artifacts)
   const loadLeniently = (): Promise<ModelResult> => loadModel(target, { allProfiles: true, lenient: true })
-  const [strict, early] = await Promise.all([loadModel(target), wantsWhole ? loadLeniently() : undefined])
-  if (strict.model && (!early || early.model)) return { ...nothing, model: strict.model, whole: early?.model }
+  const [strict, early] = await Promise.all([loadModel(target), wantsWhole && !blank ? loadLeniently() : undefined])
+  if (!blank && strict.model && (!early || early.model)) return { ...nothing, model: strict.model, whole: early?.model }
 
-  const [lenient, raw, awaited] = await Promise.all([
-    early ?? loadLeniently(),
+  const [lenient, raw, mendable] = await Promise.all([
+    blank ? undefined : (early ?? loadLeniently()),
     loadModel(target, { raw: true }),
-    strict.model ? [] : awaitedArtifacts(site, target, strict.complaint, artifacts),
+    strict.model ? false : initCanMend(site, target, strict.complaint, artifacts),
   ])
-  const whole = lenient.model ?? (raw.model && fromRaw(raw.model))
-  const model = strict.model ?? (whole && activePart(whole, target))
-  const faults = awaited.map(({ path, fault }) => `${path} ${fault}`)
+  const whole = lenient?.model ?? (raw.model && fromRaw(raw.model))
+  const exact = blank ? undefined : strict.model
   return {
     target,
-    model,
+    model: exact ?? (whole && activePart(whole, target)),
     whole,
-    complaint: strict.model || awaited.length > 0 ? undefined : withoutWarnings(strict.complaint),
-    raw: !strict.model && !lenient.model,
-    notes: [
-      ...notes,
-      ...(faults.length > 0 ? [`Variables are left as they are typed until init has run: ${abridge(faults)}.`] : []),
-    ],
+    complaint: strict.model || mendable ? undefined : withoutWarnings(strict.complaint),
+    raw: !exact && !lenient?.model,
+    notes: blank || mendable ? [...notes, whole ? UNRESOLVED : UNREADABLE] : notes,
   }
 }
 
@@ -74,21 +73,20 @@ function withExampleEnvFiles(checkout: Checkout, artifacts: Artifact[]): Pick<De
   }
 }
 
-/** The missing artifacts that explain Compose's complaint; none when the fault lies elsewhere. */
-async function awaitedArtifacts(
+/** Whether a missing artifact explains Compose's complaint. */
+async function initCanMend(
   { definition }: Site,
   target: Checkout,
   complaint: string,
   declared: Artifact[],
-): Promise<Artifact[]> {
+): Promise<boolean> {
   // An inferred file is only ever made by an init command.
   const infers = !definition.init_artifacts && definition.docker_compose_init
   const artifacts = infers ? observeInferredArtifacts(target.dir, { complaint }) : declared
-  const faulty = artifacts.filter(({ fault }) => fault)
-  if (faulty.length === 0) return checkCompose(target).then(() => [])
-  return checkInitCanMend(target, complaint, faulty).then(
-    () => faulty,
-    (error: unknown) => (hasErrorCode(error, 'ComposeInvalid') ? [] : Promise.reject(error)),
+  if (!artifacts.some(({ fault }) => fault)) return checkCompose(target).then(() => false)
+  return checkInitCanMend(target, complaint, artifacts).then(
+    () => true,
+    (error: unknown) => (hasErrorCode(error, 'ComposeInvalid') ? false : Promise.reject(error)),
   )
 }
 

@@ -1,13 +1,13 @@
 import type { Edge } from '../inspect/dependencies.js'
 import type { Graph } from '../inspect/graph.js'
+import { groupBy } from '../inspect/group.js'
 import { type Line, paint } from './output.js'
 
 export const GRAPH_FORMATS = { tree: treeLines, mermaid: mermaidLines, dot: dotLines }
 
 /** Each service stands once, under the number of its stage, with what it waits for below it. */
 function treeLines({ stages, edges }: Graph): Line[] {
-  const outgoing = new Map(stages.flat().map((name): [string, Edge[]] => [name, []]))
-  for (const edge of edges) outgoing.get(edge.from)?.push(edge)
+  const outgoing = groupBy(edges, ({ from }) => from)
   const width = String(stages.length).length
   return stages.flatMap((stage, index) =>
     stage.flatMap((name) => [

@@ -1,0 +1,25 @@
+import { CheckoutCommand } from '../cli/checkout-command.js'
+import { SitectlError } from '../errors.js'
+import { type Validation, validate } from '../inspect/validate.js'
+import { findingLines, tally } from '../ui/findings.js'
+import { GOOD } from '../ui/output.js'
+
+export default class Validate extends CheckoutCommand {
+  static override summary = 'Check the Compose files and the definition for mistakes.'
+  static override description =
+    'Each finding has a rule, a severity, its place in the file and a fix. Exits 1 on an error; warnings alone exit 0. Works on a fresh checkout and without a daemon.'
+  static override examples = ['sitectl validate', 'sitectl validate --json']
+
+  protected async execute(): Promise<Validation> {
+    const { flags } = await this.parse(Validate)
+    const result = await validate(await this.openCheckout(flags.context))
+    const { findings, notes } = result
+    for (const note of notes) this.invocation.progress.note(note)
+    this.invocation.show(findingLines(findings))
+    if (findings.some(({ severity }) => severity === 'error')) {
+      throw new SitectlError(`Found ${tally(findings)}.`, { code: 'ValidationFailed', result })
+    }
+    this.invocation.show([[GOOD, findings.length > 0 ? ` No errors; ${tally(findings)}.` : ' No problems found.']])
+    return result
+  }
+}

@@ -1,0 +1,91 @@
+import type { Model, Service } from '../../docker/model.js'
+import { repositoryOf } from '../../project/override/image-reference.js'
+import { oneShotsOf } from '../../reconcile/health.js'
+import { soundsSecret } from '../../text.js'
+import { edgesOf } from '../dependencies.js'
+import type { Remark, Subject } from '../finding.js'
+
+const ENGINES = 'mariadb|mysql|percona|postgres|postgresql|postgis|pgvector|timescaledb|mongo|mongodb'
+const DATABASE_IMAGE = new RegExp(`(^|/)(${ENGINES})(-server)?$`)
+const DATABASE_NAME = new RegExp(`^(db|database|${ENGINES})$`)
+const DATA_FOLDER = /^\/(var\/lib\/(mysql|postgresql)|data\/db)(\/|$)/
+const ROOT_PASSWORD =
+  /(^|[_.-])(mysql|mariadb|db|database|mongo|mongodb|mongo_initdb)[_.-]root[_.-]pass(word)?(_file)?$/i
+
+export function rootCredentials({ site, model }: Subject): Remark[] {
+  const databases = databasesOf(model)
+  const oneShots = new Set(oneShotsOf(model, site.definition.one_shots))
+  return Object.entries(model.services).flatMap(([name, service]): Remark[] => {
+    if (databases.has(name) || oneShots.has(name)) return []
+    const used = Object.keys(service.depends_on ?? {}).flatMap((each) => databases.get(each) ?? [])
+    const [at] = rootCredentialsIn(service, used)
+    // With no database in sight, a service that depends on nothing may be one itself.
+    if (!at || (databases.size === 0 && !service.depends_on)) return []
+    return [
+      {
+        severity: 'warning',
+        rule: 'root-credentials',
+        at: ['services', name, ...at],
+        message: `${name} keeps running, and holds a database's root password in ${at.join('.')}.`,
+        fix: `Create an account for ${name} in a one-shot service, and give ${name} only that.`,
+      },
+    ]
+  })
+}
+
+export function databaseNotAwaited({ model }: Subject): Remark[] {
+  const databases = databasesOf(model)
+  const waitsThroughAnother = (name: string, database: string): boolean =>
+    Object.keys(model.services[name]?.depends_on ?? {}).some(
+      (other) => model.services[other]?.depends_on?.[database]?.condition === 'service_healthy',
+    )
+  return edgesOf(model)
+    .filter(({ from, to, condition }) => condition === 'service_started' && databases.has(to) && !databases.has(from))
+    .filter(({ from, to, via }) => !via.includes('volumes_from') && !waitsThroughAnother(from, to))
+    .map(({ from, to }) => ({
+      severity: 'warning',
+      rule: 'database-not-awaited',
+      at: ['services', from, 'depends_on', to],
+      message: `${from} starts as soon as the container of ${to} does, before the database takes connections.`,
+      fix: `${databases.get(to)?.healthcheck ? 'Wait' : `Give ${to} a healthcheck, and wait`} for it with condition: service_healthy`,
+    }))
+}
+
+function databasesOf({ services }: Model): Map<string, Service> {
+  const isDatabase = (name: string, { image = '', volumes = [], depends_on = {} }: Service): boolean => {
+    if (DATABASE_NAME.test(name)) return true
+    // A client or a backup job can have a database's image or data, but depends on the real one.
+    if (Object.keys(depends_on).some((other) => DATABASE_NAME.test(other)) && !volumes.some(isData)) return false
+    return DATABASE_IMAGE.test(repositoryOf(image) ?? '') || volumes.some(isData)
+  }
+  return new Map(Object.entries(services).filter(([name, service]) => isDatabase(name, service)))
+}
+
+function isData({ target, read_only }: { target: string; read_only?: boolean }): boolean {
+  return DATA_FOLDER.test(target) && !read_only
+}
+
+/** Where a service gets a root password: under such a name, or as the very value or secret that its database has. */
+function rootCredentialsIn({ environment = {}, secrets = [] }: Service, databases: Service[]): string[][] {
+  const settings = databases.flatMap((database) =>
+    Object.entries(database.environment ?? {}).flatMap(([name, value]) =>
+      value && ROOT_PASSWORD.test(name) ? [{ database, value, isPath: name.endsWith('_FILE') }] : [],
+    ),
+  )
+  const values = settings.flatMap(({ value, isPath }) => (isPath ? [] : [value]))
+  const sources = settings.flatMap(({ database, value }) =>
+    (database.secrets ?? []).flatMap(({ source, target = source }) =>
+      value === target || value === `/run/secrets/${target}` ? [source] : [],
+    ),
+  )
+  const isRoot = (name: string, value: string): boolean =>
+    ROOT_PASSWORD.test(name) || (soundsSecret(name) && values.includes(value))
+  return [
+    ...Object.entries(environment).flatMap(([name, value]) =>
+      value && isRoot(name, value) ? [['environment', name]] : [],
+    ),
+    ...secrets.flatMap(({ source }) =>
+      ROOT_PASSWORD.test(source) || sources.includes(source) ? [['secrets', source]] : [],
+    ),
+  ]
+}

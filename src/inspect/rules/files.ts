@@ -1,0 +1,124 @@
+import { closeSync, openSync, readdirSync, readSync, type Stats, statSync } from 'node:fs'
+import { dirname, join, posix, resolve } from 'node:path'
+import { backingFiles, hostMounts, type Model, type Service } from '../../docker/model.js'
+import { isWithin } from '../../files.js'
+import { ignoredPaths, repositoryOf } from '../../project/git.js'
+import { commandText, unique } from '../../text.js'
+import type { Remark, Subject } from '../finding.js'
+import { shortPath } from '../places.js'
+
+const HEAD_BYTES = 512
+const SCRIPT_NAME = /\.(ba)?sh$/
+
+export async function secretNotIgnored({ site: { checkout, definition }, whole }: Subject): Promise<Remark[]> {
+  const mounted = new Set(Object.values(whole.secrets ?? {}).map(({ file }) => file))
+  const generated = (definition.init_artifacts ?? [])
+    .map((artifact, index) => ({ ...artifact, index, file: resolve(checkout.dir, artifact.path) }))
+    .filter(
+      ({ value_from, copy_from, file }) =>
+        value_from === 'RandomSecret' || (!value_from && !copy_from && mounted.has(file)),
+    )
+    .filter(({ file }) => repositoryOf(dirname(file)))
+  // Git does not call a file that it tracks ignored, whatever .gitignore says.
+  const ignored = new Set(await ignoredPaths(generated.map(({ file }) => file)))
+  return generated
+    .filter(({ file }) => !ignored.has(file))
+    .map(({ path, index }) => ({
+      severity: 'warning',
+      rule: 'secret-not-ignored',
+      at: ['init_artifacts', index, 'path'],
+      inDefinition: true,
+      message: `Git would commit the generated secret ${path}.`,
+      fix: `Add /${posix.normalize(path)} to .gitignore. If git tracks it already: ${commandText(['git', 'rm', '--cached', path])}`,
+    }))
+}
+
+export function secretUnreadable({ site, model, images }: Subject): Remark[] {
+  return Object.entries(model.services).flatMap(([name, service]) => {
+    const user = String(service.user ?? images.get(name)?.user ?? '')
+    return privateSecrets(model, service)
+      .filter(({ stats }) => deniesUser(stats, user, service))
+      .map(({ file, stats }): Remark => {
+        const path = shortPath(site.checkout.dir, file)
+        return {
+          severity: 'warning',
+          rule: 'secret-unreadable',
+          at: ['services', name, 'secrets'],
+          message: `${name} runs as ${user}, who cannot read ${path} (owner ${stats.uid}, mode ${(stats.mode & 0o777).toString(8)}).`,
+          fix: `Keep it in a folder of mode 700, and run: ${commandText(['chmod', '644', path])}`,
+        }
+      })
+  })
+}
+
+/** The services of which only the image can tell whether its user may read their secrets. */
+export function userLeftToImage(model: Model): string[] {
+  return Object.entries(model.services).flatMap(([name, service]) =>
+    service.user === undefined && privateSecrets(model, service).length > 0 ? [name] : [],
+  )
+}
+
+export function scriptWithCrlf({ site: { checkout }, whole }: Subject): Remark[] {
+  const mounter = new Map<string, string>()
+  for (const [name, service] of Object.entries(whole.services)) {
+    for (const { path } of hostMounts(whole, service)) if (!mounter.has(path)) mounter.set(path, name)
+  }
+  const scripts = new Map(
+    [...mounter].flatMap(([path, name]) => scriptsAt(checkout.dir, path).map((file) => [file, name] as const)),
+  )
+  return [...scripts]
+    .filter(([file]) => hasCrlfScript(file))
+    .map(([file, name]) => ({
+      severity: 'warning',
+      rule: 'script-crlf',
+      at: ['services', name, 'volumes'],
+      message: `${name} mounts the script ${shortPath(checkout.dir, file)}, whose CRLF line ends keep it from running.`,
+      fix: 'Save it with LF line ends, and keep them with "* text=auto eol=lf" in .gitattributes.',
+    }))
+}
+
+/** Compose mounts a secret with the owner and mode that it has on the host. Docker on macOS maps them away. */
+function privateSecrets(model: Model, service: Service): { file: string; stats: Stats }[] {
+  if (process.platform !== 'linux') return []
+  return unique(backingFiles(model, service, 'secrets')).flatMap((file) => {
+    const stats = ifAllowed(() => statSync(file))
+    return stats?.isFile() && !(stats.mode & 0o004) ? [{ file, stats }] : []
+  })
+}
+
+/** Only what is certain: a name may stand for any id but root's, and an unnamed group for any group. */
+function deniesUser({ uid, gid, mode }: Stats, user: string, { group_add = [] }: Service): boolean {
+  const [name = '', group = ''] = user.split(':')
+  const isId = (text: string): boolean => /^\d+$/.test(text)
+  if (['', '0', 'root'].includes(name) || name.includes('$')) return false
+  const mayOwn = isId(name) ? Number(name) === uid : uid !== 0
+  const mayBeInGroup = [group, ...group_add.map(String)].some((each) => !isId(each) || Number(each) === gid)
+  return !(mayOwn && mode & 0o400) && !(mayBeInGroup && mode & 0o040)
+}
+
+/** A mounted file, or the shell scripts directly in one of the checkout's folders. */
+function scriptsAt(dir: string, path: string): string[] {
+  const stats = ifAllowed(() => statSync(path))
+  if (stats?.isFile()) return [path]
+  if (!stats?.isDirectory() || !isWithin(dir, path)) return []
+  const entries = ifAllowed(() => readdirSync(path, { withFileTypes: true })) ?? []
+  return entries.filter((entry) => entry.isFile() && SCRIPT_NAME.test(entry.name)).map(({ name }) => join(path, name))
+}
+
+function hasCrlfScript(file: string): boolean {
+  const descriptor = ifAllowed(() => openSync(file, 'r'))
+  if (descriptor === undefined) return false
+  const buffer = Buffer.alloc(HEAD_BYTES)
+  const head = buffer.toString('utf8', 0, ifAllowed(() => readSync(descriptor, buffer)) ?? 0)
+  closeSync(descriptor)
+  return SCRIPT_NAME.test(file) ? head.includes('\r\n') : /^\uFEFF?#!.*\r\n/.test(head)
+}
+
+/** What this user may not look at, a container may: it is no finding. */
+function ifAllowed<T>(look: () => T): T | undefined {
+  try {
+    return look()
+  } catch {
+    return undefined
+  }
+}
