@@ -28,6 +28,7 @@ test('set, list and clear in a checkout with no override file', async ({ sandbox
   expect([db.image, tool.image, web.build.args]).toEqual(['localhost:5000/db:2', 'tool:1.10', { BASE_IMAGE: 'php:9' }])
   expect(api.build.args).toEqual({ NPM_TOKEN: 'swordfish', MODE: 'prod' })
   expect(set.stdout).toContain('Apply it with: sitectl compose up -d --build')
+  expect(set.stdout).toContain('web BASE_IMAGE: php:8 → php:9')
   expect(set.stderr).toContain('has no "ARG NPM_TOKEN"')
 
   const list = await site.json('image list')
@@ -197,6 +198,17 @@ test('before .env exists, --tag works unless a variable names the image', async 
   expect((await site.failure('image set --tag app=2')).code).toBe('ImageUnknown')
   expect((await site.json('image list')).interpolated).toBe(false)
   expect((await site.json('image clear')).deleted).toBe(true)
+})
+
+test('an interrupt before the edit is checked puts the file back', async ({ sandbox }) => {
+  const site = sandbox.site({
+    ...FILES,
+    [OVERRIDE]: '# mine',
+    'bin/docker': `#!/bin/sh\ngrep -q db:2 ${OVERRIDE} && kill -INT $PPID && exec sleep 30\nPATH=\${PATH#*:} exec docker "$@"`,
+  })
+  const env = { PATH: `${site.path('bin')}:${process.env.PATH}` }
+  expect((await site.failure('image set --tag db=2', { env })).exitCode).toBe(130)
+  expect(site.read(OVERRIDE)).toBe('# mine')
 })
 
 test('commands that run at once lose no value', async ({ sandbox }) => {

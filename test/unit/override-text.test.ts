@@ -52,6 +52,7 @@ describe('set', () => {
   test.for([
     ['services:\n  - web\n', '1: services must be a map'],
     ['services:\n  web: nginx\n', '2: web must be a map'],
+    ['# mine\rservices: {}\r', '1: a line ends in CR alone'],
     ['just words', '1: the file must be a map'],
     ['services:\n  web: *nothing\n', '2: *nothing refers to no complete anchor'],
     ['services: &loop\n  web: *loop\n', '2: *loop refers to no complete anchor'],

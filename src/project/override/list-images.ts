@@ -1,11 +1,10 @@
-import { imageName } from '../../docker/model.js'
 import type { Checkout } from '../checkout.js'
 import { composeFiles, composeSettings } from '../compose-files.js'
 import { BASE_IMAGE, declaredArgs } from './dockerfile-args.js'
 import { inFile, readOverrideFile } from './file.js'
-import { loadDefaultView, requireView, type View } from './models.js'
+import { loadDefaultView, requireView } from './models.js'
 import { keyOf, readSettings, type Target } from './text/read.js'
-import { distinctTargets, masked, targetsIn, valueIn } from './values.js'
+import { distinctTargets, masked, targetsIn, usedValue } from './values.js'
 
 export interface ImageList {
   file: string
@@ -53,13 +52,4 @@ export async function listImages(checkout: Checkout): Promise<ImageList> {
     return { name, built: build !== undefined, image: valuesOf({ service: name }), buildArgs }
   })
   return { file: override, ignored: file.text !== undefined && !isLoaded, interpolated: !view.raw, services }
-}
-
-/** Where the model is silent, Compose names the image and the Dockerfile gives the arg. */
-function usedValue(view: View, target: Target, env: NodeJS.ProcessEnv): string | null {
-  const value = valueIn(view, target)
-  const build = view.services.get(target.service)?.build
-  if (value !== null || !build) return value
-  if (target.arg === undefined) return imageName({ name: view.project, services: {} }, target.service, env)
-  return declaredArgs(build)?.get(target.arg) ?? null
 }

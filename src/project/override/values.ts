@@ -1,4 +1,6 @@
+import { imageName } from '../../docker/model.js'
 import { soundsSecret } from '../../text.js'
+import { declaredArgs } from './dockerfile-args.js'
 import type { View } from './models.js'
 import { keyOf, type Target } from './text/read.js'
 
@@ -11,6 +13,15 @@ export function valueIn(view: View | undefined, { service, arg }: Target): strin
   const { image, build } = view?.services.get(service) ?? {}
   if (arg === undefined) return image ?? null
   return build?.args && Object.hasOwn(build.args, arg) ? (build.args[arg] ?? null) : null
+}
+
+/** Where the model is silent, Compose names the image and the Dockerfile gives the arg. */
+export function usedValue(view: View, target: Target, env?: NodeJS.ProcessEnv): string | null {
+  const value = valueIn(view, target)
+  const build = view.services.get(target.service)?.build
+  if (value !== null || !build) return value
+  if (target.arg === undefined) return imageName({ name: view.project, services: {} }, target.service, env)
+  return declaredArgs(build)?.get(target.arg) ?? null
 }
 
 /** Each service's image and build args. */
@@ -28,8 +39,10 @@ export function distinctTargets(targets: Target[]): Target[] {
 /** The effective values that differ, ready to be shown. */
 export function changesBetween(before: View, after: View): Change[] {
   return distinctTargets([...targetsIn(before), ...targetsIn(after)]).flatMap((target) => {
-    const [from, to] = [valueIn(before, target), valueIn(after, target)]
-    return from === to ? [] : [{ ...target, from: masked(target, from), to: masked(target, to) }]
+    if (valueIn(before, target) === valueIn(after, target)) return []
+    return [
+      { ...target, from: masked(target, usedValue(before, target)), to: masked(target, usedValue(after, target)) },
+    ]
   })
 }
 

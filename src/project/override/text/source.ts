@@ -35,6 +35,16 @@ export class OverrideTextError extends SitectlError {
 
 export function parseSource(file: string): Source {
   const text = file.replace(/^\ufeff/, '')
+  // Compose breaks a line there and this parser does not, so the two would read different files.
+  const loneReturn = text.search(/\r(?!\n)/)
+  if (loneReturn !== -1) {
+    throw new OverrideTextError(
+      text,
+      loneReturn,
+      'a line ends in CR alone.',
+      'Save the file with LF or CRLF line ends.',
+    )
+  }
   // Compose reports duplicate keys, and this parser's check for them takes quadratic time.
   const documents = [...parseAllDocuments(text, { keepSourceTokens: true, uniqueKeys: false, prettyErrors: false })]
   const [error] = documents.flatMap((document) => document.errors)
