@@ -1,4 +1,7 @@
-#!/usr/bin/env node
+#!/bin/sh
+':' //; exec node -- "$0" "$@"
+
+// The two lines above are a shell script too. Without the "--", Node takes a later --env-file for its own.
 import module from 'node:module'
 
 module.enableCompileCache?.()

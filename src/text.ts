@@ -30,5 +30,5 @@ export function unique<T>(items: Iterable<T>): T[] {
 
 /** Whether a variable, build arg or file of this name is likely to hold a secret. */
 export function soundsSecret(name: string): boolean {
-  return /pass|pwd|secret|token|salt|key|credential/i.test(name)
+  return /pass|pwd|secret|token|salt|key|credential|auth(?!or)|private|licen[cs]e/i.test(name)
 }

@@ -10,6 +10,8 @@ import { provideHostModule } from './host-module.js'
 export function installerOf(config: Config): Installer {
   // It imports a plugin's commands to check them.
   provideHostModule(config.root)
+  // Completion would be rebuilt without the other plugins' commands, which are not loaded here.
+  Object.assign(config.plugins.get('@oclif/plugin-autocomplete') ?? {}, { hooks: {} })
   return (verb, args) =>
     withLock({ subject: 'plugins' }, async () => {
       const command = await config.plugins.get('@oclif/plugin-plugins')?.findCommand(`plugins:${verb}`, { must: true })

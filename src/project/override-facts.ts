@@ -1,5 +1,5 @@
+import { readSettings, type WrittenSetting } from './override/text/read.js'
 import { readTextFile } from './text-file.js'
-import { parseYaml } from './yaml-file.js'
 
 /** The services for which the override file sets an image, and build args. The merged model cannot tell. */
 export interface OverrideFacts {
@@ -8,23 +8,21 @@ export interface OverrideFacts {
   setsBuildArgs: string[]
 }
 
-type Services = Record<string, { image?: unknown; build?: { args?: unknown } | null } | null>
-
 export function readOverrideFacts(file: string): OverrideFacts {
   const text = readTextFile(file)
-  const services = Object.entries(text === undefined ? {} : servicesIn(file, text))
+  const settings = text === undefined ? [] : settingsIn(text)
   return {
     text,
-    setsImage: services.flatMap(([name, service]) => (service?.image ? [name] : [])),
-    setsBuildArgs: services.flatMap(([name, service]) => (service?.build?.args ? [name] : [])),
+    setsImage: settings.flatMap(({ service, arg }) => (arg === undefined ? [service] : [])),
+    setsBuildArgs: settings.flatMap(({ service, arg }) => (arg === undefined ? [] : [service])),
   }
 }
 
 /** Whether the file is valid is for Compose to say. */
-function servicesIn(file: string, text: string): Services {
+function settingsIn(text: string): WrittenSetting[] {
   try {
-    return parseYaml(file, text).document.toJS({ maxAliasCount: 10_000 })?.services ?? {}
+    return readSettings(text)
   } catch {
-    return {}
+    return []
   }
 }

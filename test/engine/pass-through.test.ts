@@ -11,7 +11,7 @@ async function runningSite(sandbox) {
 
 test('arguments, input, output and the exit code pass unchanged', async ({ sandbox }) => {
   const site = await runningSite(sandbox)
-  const words = ['', '--help', '--json', '--context', 'a b', '$HOME', '--', '*']
+  const words = ['', '--env-file', 'absent', '--help', '--json', '--context', 'a b', '$HOME', '--', '*']
   const result = await site.run(
     ['compose', 'exec', '-T', 'app', 'sh', '-c', 'printf "[%s]" "$@"; cat; echo oops >&2; exit 42', 'sh', ...words],
     { input: 'piped' },

@@ -49,5 +49,5 @@ export function changesBetween(before: View, after: View): Change[] {
 /** Hides a build arg that sounds like a secret, and the login in a URL, which may be a token alone. */
 export function masked({ arg }: Target, value: string | null): string | null {
   if (!value || arg === undefined) return value
-  return soundsSecret(arg) || /auth|private|licen[cs]e/i.test(arg) ? '***' : value.replace(/:\/\/[^\s/]+@/g, '://***@')
+  return soundsSecret(arg) ? '***' : value.replace(/:\/\/[^\s/]+@/g, '://***@')
 }

@@ -1,0 +1,91 @@
+import { expect } from 'vitest'
+import { test } from '../support/sandbox.js'
+import { databaseSite, SECRET } from '../support/stacks.js'
+import { inTerminal } from '../support/terminal.js'
+
+const COMPOSE = { 'compose.yaml': databaseSite()['compose.yaml'] }
+
+async function withPlugin(sandbox, definitions) {
+  const common = { template: './template', init_artifacts: [SECRET] }
+  const plugin = sandbox.site(
+    {
+      'plugin.yaml': { name: 'shop', create_definitions: definitions.map((each) => ({ ...common, ...each })) },
+      'template/compose.yaml': COMPOSE['compose.yaml'],
+      [`template/${SECRET.path}`]: "the author's",
+    },
+    'plugin',
+  )
+  await plugin.ok('plugins link')
+  return { home: sandbox.site({}, 'home'), site: sandbox.site({}, `home/${sandbox.name}`) }
+}
+
+test('--setup-only stops after init, and the first up does the rest', async ({ sandbox }) => {
+  const { site } = await withPlugin(sandbox, [{ name: 'small' }, { name: 'large' }])
+  expect(
+    (await site.json('create shop/large --path . --setup-only --default-context')).steps.map(({ kind }) => kind),
+  ).toEqual(['init'])
+  expect(site.files()).toEqual(['.gitignore', 'compose.yaml', 'secrets', SECRET.path, 'sitectl.yaml'])
+  expect(site.read('sitectl.yaml')).toBe('plugin: shop\ndefinition: large\n')
+  expect(site.read('.gitignore')).toContain(`/${SECRET.path}\n`)
+  expect(await site.json('config get-contexts')).toMatchObject({
+    'current-context': sandbox.name,
+    contexts: [{ plugin: 'shop', 'project-dir': site.dir }],
+  })
+  expect(await sandbox.list('container')).toEqual([])
+
+  const secret = site.read(SECRET.path)
+  expect(secret).toMatch(/^\w{32,}$/)
+  await site.up()
+  expect(await site.exec('db', 'cat /run/secrets/password')).toBe(secret)
+})
+
+test('a failure can be resumed, and a finished site or any other full folder is refused', async ({ sandbox }) => {
+  const { home, site } = await withPlugin(sandbox, [{ name: 'default', docker_compose_init: ['test -e mended'] }])
+  const create = `create shop --path ${sandbox.name}`
+  expect((await home.failure(create)).advice.at(-1)).toContain('To resume:')
+  site.write({ mended: '', 'compose.yaml': `# edited\n${site.read('compose.yaml')}` })
+  await home.ok(create)
+  expect(site.read('compose.yaml')).toMatch(/^# edited/)
+  expect((await home.failure(create)).code).toBe('FolderNotEmpty')
+
+  const full = sandbox.site({ '.hidden': 'mine' }, 'home/full')
+  expect((await home.failure('create shop --path full')).code).toBe('FolderNotEmpty')
+  expect(full.files()).toEqual(['.hidden'])
+  expect((await home.failure(`create shop --path other/${sandbox.name}`)).code).toBe('ContextExists')
+  expect(home.has('other')).toBe(false)
+})
+
+test("a repository is cloned, from the definition's branch or the one given", async ({ sandbox }) => {
+  const repo = sandbox.site({ ...COMPOSE, branch: 'stable' }, 'repo')
+  for (const args of ['init -q -b stable', 'add .', 'commit -qm one', 'checkout -qb next']) await repo.git(args)
+  repo.write({ branch: 'next' })
+  await repo.git('commit -qam two')
+  const { home } = await withPlugin(sandbox, [
+    { name: 'local' },
+    { name: 'git', template: undefined, docker_compose_repo: repo.dir, docker_compose_branch: 'stable' },
+  ])
+
+  expect((await home.failure('create shop/git --path a --template-branch absent')).code).toBe('CloneFailed')
+  expect(home.has('a')).toBe(false)
+  await home.ok('create shop/git --path a --setup-only')
+  await home.ok('create shop --path b --setup-only --template-repo ../repo --template-branch next')
+  expect([home.read('a/branch'), home.read('b/branch')]).toEqual(['stable', 'next'])
+  expect((await sandbox.site({}, 'home/a').git('status --porcelain')).stdout).toBe('?? .gitignore\n?? sitectl.yaml')
+})
+
+test('a terminal is asked for what was not given', async ({ sandbox }) => {
+  const { home, site } = await withPlugin(sandbox, [{ name: 'small' }, { name: 'large' }])
+  expect(await home.failure('create shop')).toMatchObject({ exitCode: 2, message: '--path is missing.' })
+
+  const terminal = inTerminal(home, 'create --setup-only')
+  for (const [question, keys] of [
+    ['Which kind of site?', '\r'],
+    ['Which definition?', '\x1b[B\r'],
+    ['Which folder', `${sandbox.name}\r`],
+  ]) {
+    await terminal.see(question)
+    terminal.type(keys)
+  }
+  expect(await terminal.exitCode()).toBe(0)
+  expect(site.read('sitectl.yaml')).toBe('plugin: shop\ndefinition: large\n')
+})

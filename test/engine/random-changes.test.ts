@@ -1,0 +1,146 @@
+import fc from 'fast-check'
+import { expect } from 'vitest'
+import { test } from '../support/sandbox.js'
+import { after, built, definition, idle, probe, script } from '../support/stacks.js'
+
+// SEED and ROUNDS make a longer or another run.
+const SEED = Number(process.env.SEED ?? 1)
+const ROUNDS = Number(process.env.ROUNDS ?? 1)
+
+const dockerfile = (value) => `FROM busybox\nENV IMAGE=${value}\n`
+const included = (value) => ({ services: { worker: idle({ environment: [`INCLUDED=${value}`] }) } })
+const override = (value) => ({ services: { app: { environment: [`OVERRIDE=${value}`] } } })
+
+function siteFiles(name) {
+  return {
+    'sitectl.yaml': definition({
+      init_artifacts: [{ path: 'cert' }],
+      docker_compose_init: ['test -s cert || echo $$ > cert'],
+    }),
+    'compose.yaml': {
+      include: ['more.yaml'],
+      services: {
+        db: idle({ image: `${name}-db`, volumes: ['data:/data'], ...probe() }),
+        job: script('cp /in/seed /data/seed', {
+          volumes: ['./in:/in:ro', 'data:/data'],
+          ...after('db', 'service_healthy'),
+        }),
+        app: built({
+          environment: ['DOTENV=${DOTENV}', 'SHELL_VALUE=${SHELL_VALUE:-0}'],
+          env_file: 'app.env',
+          volumes: ['./cert:/cert:ro', 'data:/data'],
+          ...after('job', 'service_completed_successfully'),
+        }),
+        extra: idle({ profiles: ['extra'] }),
+      },
+      volumes: { data: {} },
+    },
+    'more.yaml': included(0),
+    'compose.override.yml': override(0),
+    'app/Dockerfile': dockerfile(0),
+    'app.env': 'ENV_FILE=0\n',
+    '.env': 'DOTENV=0\n',
+    'in/seed': '0',
+  }
+}
+
+/** Each makes one change, and returns what the containers must show from then on. A change may find nothing to act on. */
+function changesFor(site) {
+  const { name, env } = site.sandbox
+  const docker = (...args) => site.spawn('docker', args)
+  const editing = (key, file, content) => (value) => {
+    site.write({ [file]: content(value) })
+    return { [key]: value }
+  }
+  const container = (value) => `${name}-${['db', 'app', 'worker'][value % 3]}-1`
+  const acting =
+    (...words) =>
+    (value) =>
+      docker(...words, container(value)).then(() => ({}))
+  const doing = (action) => async (value) => {
+    await action(value)
+    return {}
+  }
+  return {
+    dotenv: editing('DOTENV', '.env', (value) => `DOTENV=${value}\n`),
+    envFile: editing('ENV_FILE', 'app.env', (value) => `ENV_FILE=${value}\n`),
+    included: editing('INCLUDED', 'more.yaml', included),
+    override: editing('OVERRIDE', 'compose.override.yml', override),
+    dockerfile: editing('IMAGE', 'app/Dockerfile', dockerfile),
+    seed: editing('SEED', 'in/seed', String),
+    shell: (value) => Object.assign(env, { SHELL_VALUE: String(value) }) && { SHELL_VALUE: value },
+    profiles: doing(() => Object.assign(env, { COMPOSE_PROFILES: env.COMPOSE_PROFILES ? '' : 'extra' })),
+    stop: acting('stop'),
+    pause: acting('pause'),
+    kill: acting('kill'),
+    remove: acting('rm', '-f'),
+    orphan: doing(() => site.compose('-f - up -d', { input: JSON.stringify({ name, services: { orphan: idle() } }) })),
+    retag: doing((value) => site.spawn('docker', ['build', '-t', `${name}-db`, '-'], { input: dockerfile(value) })),
+    removeImage: doing(() => docker('rmi', '-f', '--no-prune', `${name}-app`)),
+    removeVolume: doing(async () => [
+      await docker('rm', '-f', ...['db', 'job', 'app'].map((each) => `${name}-${each}-1`)),
+      await docker('volume', 'rm', `${name}_data`),
+    ]),
+    removeNetwork: doing(async () => [
+      await site.compose('--profile * stop'),
+      await docker('network', 'rm', `${name}_default`),
+    ]),
+    removeArtifact: doing(() => site.has('cert') && site.remove('cert')),
+  }
+}
+
+test('after random changes, up leaves a healthy site in which Compose finds nothing to do', {
+  timeout: ROUNDS * 600_000,
+}, async ({ sandbox }) => {
+  const site = sandbox.site(siteFiles(sandbox.name))
+  await sandbox.docker('tag', 'busybox', `${sandbox.name}-db`)
+  await site.up()
+
+  const changes = changesFor(site)
+  const kinds = Object.keys(changes)
+  // A round is one shuffle of every kind of change, made a few at a time.
+  const order = fc
+    .sample(fc.shuffledSubarray(kinds, { minLength: kinds.length }), { seed: SEED, numRuns: ROUNDS })
+    .flat()
+  const values = fc.sample(fc.noBias(fc.nat(5)), { seed: SEED, numRuns: order.length })
+  const sizes = fc.sample(fc.noBias(fc.integer({ min: 1, max: 3 })), { seed: SEED, numRuns: order.length })
+  const expected = { DOTENV: 0, ENV_FILE: 0, SHELL_VALUE: 0, OVERRIDE: 0, IMAGE: 0, SEED: 0, INCLUDED: 0 }
+
+  while (order.length > 0) {
+    const batch = order.splice(0, sizes.pop())
+    for (const kind of batch) Object.assign(expected, await changes[kind](values.pop()))
+    await site.up()
+
+    const story = `seed ${SEED}, after ${batch}`
+    const [states, dryRun, app, worker, again] = await Promise.all([
+      site.compose([
+        'ps',
+        '-a',
+        '--format',
+        '{{.Service}} {{.State}} {{.Health}}{{.ExitCode}}',
+        'app',
+        'db',
+        'job',
+        'worker',
+      ]),
+      site.spawn('docker', ['compose', 'up', '-d', '--remove-orphans', '--dry-run'], { all: true, timeout: 20_000 }),
+      site.exec('app', 'echo $DOTENV $ENV_FILE $SHELL_VALUE $OVERRIDE $IMAGE $(cat /data/seed); cat /cert'),
+      site.exec('worker', 'echo $INCLUDED'),
+      site.up(),
+    ])
+    expect(states.split('\n').sort(), story).toEqual([
+      'app running 0',
+      'db running healthy0',
+      'job exited 0',
+      'worker running 0',
+    ])
+    expect(dryRun.all, story).toContain('-db-1')
+    expect(dryRun.all, story).not.toMatch(/Creat|Recreat|Remov|Build/)
+    const { INCLUDED, ...inApp } = expected
+    expect([app, worker], story).toEqual([
+      `${Object.values(inApp).join(' ')}\n${site.read('cert').trim()}`,
+      String(INCLUDED),
+    ])
+    expect(again.cache, story).toBe('hit')
+  }
+})

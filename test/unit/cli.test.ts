@@ -1,0 +1,44 @@
+import { readFileSync, realpathSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { expect } from 'vitest'
+import { SITECTL } from '../support/folder.js'
+import { offlineTest as test } from '../support/sandbox.js'
+
+test.for([
+  ['up', 'compose up'],
+  ['logs web', 'compose logs'],
+  ['confg view', 'config view'],
+  ['plugins isntall x', 'plugins install'],
+  ['drupal-example inof', 'drupal-example info'],
+])('sitectl %s suggests %s', async ([typed, guess], { sandbox }) => {
+  expect(await sandbox.site().failure(typed)).toMatchObject({
+    exitCode: 2,
+    advice: [`Did you mean: sitectl ${guess}`, expect.any(String)],
+  })
+})
+
+test('bash completes commands and flags', async ({ sandbox }) => {
+  const home = sandbox.site()
+  const setup = (await home.ok('autocomplete script bash')).stdout
+  await home.ok('autocomplete --refresh-cache')
+  const complete = async (...words) => {
+    const script = `${setup}\nCOMP_WORDS=(sitectl "$@"); COMP_CWORD=$#; _sitectl_autocomplete; echo "\${COMPREPLY[*]}"`
+    return (await home.spawn('bash', ['-c', script, 'bash', ...words])).stdout
+  }
+  expect(await complete('compose', 'rec')).toBe('reconcile')
+  expect(await complete('compose', 'reconcile', '--dry')).toBe('--dry-run')
+  expect(await complete('drupal-example', 'i')).toBe('info')
+})
+
+test('the package exports the JSON Schemas and the API for authors', async () => {
+  const resolve = createRequire(realpathSync(SITECTL)).resolve
+  const schema = JSON.parse(readFileSync(resolve('sitectl/schema/plugin.json'), 'utf8'))
+  const { images } = schema.properties.create_definitions.items.properties
+  expect(images.items).toMatchObject({
+    additionalProperties: false,
+    properties: { build_policy: { enum: expect.arrayContaining(['OnChange']) } },
+  })
+  expect(Object.keys(await import(resolve('sitectl')))).toEqual(
+    expect.arrayContaining(['SiteCommand', 'SitectlError', 'Flags']),
+  )
+})

@@ -1,0 +1,67 @@
+import { blankRecord } from '../../src/cache/record.js'
+import { oneShotsOf } from '../../src/reconcile/health.js'
+
+export const NOW = 1_800_000_000_000
+
+export function container(service, fields = {}) {
+  const name = `shop-${service}-1`
+  const running = { state: 'running', young: false, ports: [], networks: {}, volumes: [] }
+  return {
+    id: `id-${name}`,
+    name,
+    project: 'shop',
+    service,
+    role: 'replica',
+    imageId: `sha-${service}`,
+    workingDir: '/shop',
+    ...running,
+    ...fields,
+  }
+}
+
+/** A site that is fully up: a database with a secret and a volume, a one-shot, and a built web service. */
+export function healthySite() {
+  const model = {
+    name: 'shop',
+    services: {
+      db: {
+        image: 'db',
+        volumes: [{ type: 'volume', source: 'data', target: '/data' }],
+        secrets: [{ source: 'password' }],
+      },
+      migrate: { image: 'migrate', depends_on: { db: { condition: 'service_healthy' } } },
+      web: {
+        image: 'web',
+        build: { context: '/shop' },
+        depends_on: { migrate: { condition: 'service_completed_successfully' } },
+      },
+    },
+    volumes: { data: { name: 'shop_data' } },
+    secrets: { password: { file: '/shop/password' } },
+  }
+  return {
+    key: { host: 'host', user: '1000', plugin: '', dir: '/shop', override: 'none', definition: 'generation' },
+    definition: { name: 'default' },
+    record: { ...blankRecord('/shop'), images: { web: { id: 'sha-web', recipe: 'recipe' } } },
+    model,
+    scope: { project: 'shop', images: ['db', 'migrate', 'web'] },
+    artifacts: [{ path: 'password', file: '/shop/password', value_from: 'RandomSecret', stamp: '1' }],
+    initVolumes: [{ key: 'data', name: 'shop_data' }],
+    builds: [{ service: 'web', image: 'web', policy: 'IfNotPresent', id: 'sha-web', recipe: 'recipe', bases: [] }],
+    oneShots: oneShotsOf(model),
+    oneShotMounts: [{ service: 'migrate', readOnly: '', writable: '' }],
+    variables: 'variables',
+    docker: {
+      at: NOW,
+      containers: [
+        container('db', { health: 'healthy' }),
+        container('migrate', { state: 'exited', exitCode: 0 }),
+        container('web'),
+      ],
+      volumes: [{ name: 'shop_data', project: 'shop', key: 'data' }],
+      networks: new Map(),
+      images: new Map(['db', 'migrate', 'web'].map((name) => [name, { id: `sha-${name}` }])),
+    },
+    origins: { '/shop': 'ours' },
+  }
+}

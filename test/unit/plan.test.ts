@@ -1,0 +1,218 @@
+import { expect, test } from 'vitest'
+import { conditionsOf } from '../../src/reconcile/conditions.js'
+import { makePlan } from '../../src/reconcile/plan.js'
+import { cacheEntryFor } from '../../src/reconcile/receipt.js'
+import { commandText } from '../../src/text.js'
+import { container, healthySite, NOW } from './observations.js'
+
+const UP = '  docker compose up -d --remove-orphans'
+const BUILD = '  docker compose build web'
+const WEEK = 7 * 24 * 60 * 60 * 1000
+
+/** The false conditions and the plan, after `change` has been made to a site whose last run succeeded. */
+function printed(change, { options = {}, standing = () => {} } = {}) {
+  const observation = healthySite()
+  standing(observation)
+  const entry = structuredClone(cacheEntryFor(observation))
+  change(observation)
+  const { cache, steps } = makePlan({ observation, entry, options })
+  const reasons = conditionsOf(observation)
+    .slice(0, 3)
+    .filter(({ status }) => status === 'False')
+    .map(({ reason }) => reason)
+  const lines = steps.flatMap(({ kind, cause, commands }) => [
+    `${kind}: ${cause}`,
+    ...commands.map((each) => `  ${commandText(each)}`),
+  ])
+  return [[cache, ...reasons].join(' '), ...lines]
+}
+
+const set = (pick, fields) => (site) => Object.assign(pick(site), fields)
+const build = (fields) => set((site) => site.builds[0], fields)
+const web = (fields) => set((site) => site.docker.containers[2], fields)
+const onChange = (site) => {
+  Object.assign(site.builds[0], { policy: 'OnChange', files: { stamp: 's', content: 'files' } })
+  site.record.images.web.files = 'files'
+}
+
+test.for([
+  ['nothing', () => {}, ['hit']],
+  [
+    'a missing secret',
+    set((site) => site.artifacts[0], { fault: 'is missing' }),
+    [
+      'miss InitStateMissing',
+      'init: password is missing',
+      'up: db: mounts an artifact that init replaces',
+      '  docker compose up --no-start --force-recreate db',
+      UP,
+    ],
+  ],
+  [
+    'an unfinished init',
+    set((site) => site.record, { initFinished: false }),
+    ['miss InitIncomplete', 'init: the last init did not finish', 'up: it follows init', UP],
+  ],
+  [
+    'a missing volume',
+    set((site) => site.docker, { volumes: [] }),
+    ['miss InitStateMissing', 'init: volume shop_data is missing', 'up: volume shop_data is gone', UP],
+  ],
+  [
+    'a missing image',
+    build({ id: undefined }),
+    ['miss ImageBuildRequired', 'build: image web of web is missing', BUILD, 'up: it follows build', UP],
+  ],
+  [
+    'another recipe',
+    build({ recipe: 'new' }),
+    [
+      'miss ImageBuildRequired',
+      'build: the Dockerfile or build section of web changed',
+      BUILD,
+      'up: it follows build',
+      UP,
+    ],
+  ],
+  ['another recipe under Never', build({ recipe: 'new', policy: 'Never' }), ['hit']],
+  ['no record of an image', set((site) => site.record, { images: {} }), ['hit']],
+  [
+    'no record of an image with override args',
+    (site) => [build({ hasOverrideArgs: true })(site), delete site.record.images.web],
+    ['miss ImageBuildRequired', 'build: the override file sets build args for web', BUILD, 'up: it follows build', UP],
+  ],
+  [
+    'an unfinished build',
+    set((site) => site.record.images.web, { id: '' }),
+    ['miss ImageBuildRequired', 'build: the last build of web did not finish', BUILD, 'up: it follows build', UP],
+  ],
+  [
+    'a stale image under another',
+    (site) => [
+      build({ bases: ['db'] })(site),
+      site.builds.push({ service: 'db', image: 'db', policy: 'IfNotPresent', bases: [] }),
+    ],
+    [
+      'miss ImageBuildRequired',
+      'build: image db of db is missing; the image of web is built on that of db',
+      '  docker compose build db web',
+      'up: it follows build',
+      UP,
+    ],
+  ],
+  [
+    'a stopped service',
+    web({ state: 'exited', exitCode: 0 }),
+    ['miss ServicesNotReady', 'up: web: exited with code 0', UP],
+  ],
+  [
+    'a paused service',
+    web({ state: 'paused' }),
+    ['miss ServicesNotReady', 'up: web: paused', '  docker compose unpause web', UP],
+  ],
+  [
+    'a crash loop',
+    web({ state: 'restarting', exitCode: 1 }),
+    ['miss ServicesNotReady', 'up: web: restarting after exit code 1', '  docker compose stop web', UP],
+  ],
+  ['a replaced container', web({ id: 'other' }), ['miss', 'up: container shop-web-1 changed', UP]],
+  [
+    'an orphan',
+    (site) => site.docker.containers.push(container('old')),
+    ['miss', 'up: container shop-old-1 is new', UP],
+  ],
+  ['a running one-off', (site) => site.docker.containers.push(container('run', { role: 'one-off' })), ['hit']],
+  [
+    'a retagged image',
+    (site) => site.docker.images.set('db', { id: 'new' }),
+    ['miss', 'up: db: not on the current image; image db changed', UP],
+  ],
+  [
+    'an edited service',
+    set((site) => site.model.services.db, { user: '1' }),
+    ['miss', 'up: the configuration of db changed', UP],
+  ],
+  ['a week less a moment', set((site) => site.docker, { at: NOW + WEEK }), ['hit']],
+  [
+    'more than a week',
+    set((site) => site.docker, { at: NOW + WEEK + 1 }),
+    ['miss', 'up: the last run was more than 7 days ago', UP],
+  ],
+  ...Object.entries({
+    host: 'the host',
+    user: 'the user',
+    plugin: 'the plugin',
+    dir: "the checkout's path",
+    override: 'the override file',
+    definition: 'the definition',
+  }).map(([part, words]) => [
+    `another ${part}`,
+    set((site) => site.key, { [part]: 'other' }),
+    ['miss', `up: ${words} changed`, UP],
+  ]),
+])('after %s', ([, change, expected]) => {
+  expect(printed(change)).toEqual(expected)
+})
+
+test.for([
+  ['the same files', () => {}, ['hit']],
+  [
+    'other files',
+    build({ files: { stamp: 't', content: 'new' } }),
+    ['miss ImageBuildRequired', 'build: a file that the build of web reads changed'],
+  ],
+  [
+    'files in doubt',
+    build({ files: { doubt: 'it has a remote context' } }),
+    ['miss', 'build: the files of web cannot be checked: it has a remote context'],
+  ],
+])('OnChange with %s', ([, change, expected]) => {
+  expect(printed(change, { standing: onChange }).slice(0, 2)).toEqual(expected)
+})
+
+test.for([
+  [
+    'pull_policy: always',
+    set((site) => site.model.services.db, { pull_policy: 'always' }),
+    'up: db has pull_policy always',
+  ],
+  ['pull_policy: missing', set((site) => site.model.services.db, { pull_policy: 'missing' }), undefined],
+  ['a provider', (site) => Object.assign(site.model.services, { ai: { provider: {} } }), 'up: ai is run by a provider'],
+  [
+    'too many mounted files',
+    set((site) => site, { oneShotMounts: [{ service: 'migrate', doubt: 'many' }] }),
+    'up: the mounts of migrate cannot be checked: many',
+  ],
+  ...[
+    ['docker compose up -d --build', '--build'],
+    ['docker compose up -d --pull always', '--pull always'],
+    ['docker compose --profile tools up -d', '--profile'],
+    ['docker compose -f other.yaml up -d', '-f'],
+    ['docker compose pull && docker compose up -d', 'pull'],
+    ['rm -f x && docker compose up -d --pull missing --wait --no-build', undefined],
+  ].map(([command, flag]) => [
+    command,
+    set((site) => site.definition, { docker_compose_up: [command] }),
+    flag && `up: the up command has ${flag}`,
+  ]),
+])('an unchanged site with %s', ([, standing, expected]) => {
+  expect(printed(() => {}, { standing })[1]).toBe(expected)
+})
+
+test.for([
+  [{ force: true }, ['bypassed', 'build: --force was given', BUILD, 'up: --force was given', UP]],
+  [
+    { force: true, noBuild: true },
+    ['bypassed', 'build: --force was given', BUILD, 'up: --force was given', `${UP} --no-build`],
+  ],
+])('with %o', ([options, expected]) => {
+  expect(printed(() => {}, { options })).toEqual(expected)
+})
+
+test('a condition names every cause, and carries the generation that it judged', () => {
+  const site = healthySite()
+  site.artifacts = Array.from({ length: 30 }, (_, index) => ({ path: `file-${index}`, fault: 'is empty' }))
+  const [initialized] = conditionsOf(site)
+  expect(initialized.message.split('; ')).toHaveLength(30)
+  expect(initialized.observedGeneration).toBe('generation')
+})

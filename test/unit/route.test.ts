@@ -1,0 +1,28 @@
+import { expect, test } from 'vitest'
+import { route } from '../../src/cli/route.js'
+
+function described(typed) {
+  const { kind, context, args, argv, json, noBuild } = route(typed.split(' '))
+  return [kind, context && `@${context}`, json && 'json', noBuild && 'no-build', ...(args ?? argv ?? [])]
+    .filter(Boolean)
+    .join(' ')
+}
+
+test.for([
+  ['compose up', 'plain-up'],
+  ['compose up -d --detach --remove-orphans --no-build --json', 'plain-up json no-build'],
+  ['compose up -d --context a', 'plain-up @a'],
+  ['--context=a compose up', 'plain-up @a'],
+  ['compose up --wait', 'pass-through up --wait'],
+  ['compose up web --context=a', 'pass-through @a up web'],
+  ['compose up -d --profile a --profile=b', 'pass-through --profile a --profile b up -d'],
+  ['compose up --context', 'pass-through up --context'],
+  ['compose -f x.yaml up', 'pass-through -f x.yaml up'],
+  ['compose --context a exec web ls --context b --help', 'pass-through @a exec web ls --context b --help'],
+  ['compose --context a clean --yes', 'oclif compose clean --yes --context=a'],
+  ['compose up --help', 'oclif compose up --help'],
+  ['compose', 'oclif compose'],
+  ['--context a status', 'oclif status --context=a'],
+])('sitectl %s', ([typed, expected]) => {
+  expect(described(typed)).toBe(expected)
+})

@@ -1,0 +1,66 @@
+import { expect } from 'vitest'
+import { siteFileSchema } from '../../src/plugins/schema.js'
+import { readYaml } from '../../src/project/yaml-file.js'
+import { offlineTest as test } from '../support/sandbox.js'
+
+const CLEAN =
+  'create_definitions:\n  - name: café\n    docker_compose_init:\n      - |\n        a\n        b\n      - [sleep, 1.10, true]\n'
+const one = (lines) => `create_definitions:\n  - name: a\n${lines.replace(/^/gm, '    ')}\n`
+const bomb = [...'bcdefghij']
+  .map((name, index) => `${name}: &${name} [${Array(9).fill(`*${'abcdefghi'[index]}`)}]`)
+  .join('\n')
+
+function read(sandbox, content) {
+  return readYaml(sandbox.site({ 'sitectl.yaml': content }).path('sitectl.yaml'), siteFileSchema)
+}
+
+test.for([
+  ['as it is', CLEAN],
+  ['with a byte order mark', `\uFEFF${CLEAN}`],
+  ['with CRLF', CLEAN.replaceAll('\n', '\r\n')],
+  ['with no final newline', CLEAN.trimEnd()],
+  ['with comments and a document marker', `# à\n---\n${CLEAN}# end`],
+  ['with empty values', `plugin:\n${CLEAN}    images:\n`],
+])('a file %s', ([, content], { sandbox }) => {
+  expect(read(sandbox, content)).toEqual({
+    create_definitions: [{ name: 'café', docker_compose_init: ['a\nb\n', ['sleep', '1.10', 'true']] }],
+  })
+})
+
+test.for([
+  ['a misspelt key', one('images:\n  - servce: web'), ':4:9: Unknown key "servce". Did you mean "service"?'],
+  [
+    'a misspelt value',
+    one('images:\n  - { service: a, build_policy: always }'),
+    ':4:23: create_definitions[0].images[0].build_policy must be one of',
+  ],
+  ['a missing name', 'create_definitions:\n  - default: true\n', ':2:5: create_definitions[0].name is missing.'],
+  [
+    'a command outside a list',
+    one('docker_compose_up: make up'),
+    ':3:5: create_definitions[0].docker_compose_up must be a list.',
+  ],
+  ['a command with a colon', one('docker_compose_up:\n  - echo a: b'), 'needs quotes'],
+  [
+    'a path that leaves the checkout',
+    one('init_artifacts: [{ path: a/../../b }]'),
+    'must be a relative path inside the checkout',
+  ],
+  ['the checkout as an artifact', one('init_artifacts: [{ path: ./ }]'), 'must be a relative path inside the checkout'],
+  ["git's own folder", one('init_artifacts: [{ path: .git/ }]'), 'must be a relative path inside the checkout'],
+  ['a path given twice', one('init_artifacts: [{ path: a }, { path: ./a }]'), 'init_artifacts[1] repeats a path'],
+  ['two sources', one('init_artifacts: [{ path: a, copy_from: b, value_from: HostUID }]'), 'not both'],
+  ['a key given twice', one('name: b'), ':3:5: "name" is given twice.'],
+  ['nothing', '# only a comment\n', 'needs either "plugin" or "create_definitions"'],
+  ['tabs', 'create_definitions:\n\t- name: a\n', ':2:1: Tabs are not allowed'],
+  ['Latin-1', Buffer.from(CLEAN, 'latin1'), ':2: this is not UTF-8 text.'],
+  ['UTF-16', Buffer.from(`\uFEFF${CLEAN}`, 'utf16le'), ':1: this is not UTF-8 text.'],
+  ['more than 1 MiB', CLEAN + '#'.repeat(1024 * 1024), 'larger than the limit of 1 MiB'],
+  ['an alias bomb', `a: &a [x]\n${bomb}`, 'its aliases cannot be expanded'],
+  ['an alias inside its anchor', 'plugin: &a [*a]', 'its aliases cannot be expanded'],
+  ['endless nesting', `plugin: ${'['.repeat(20_000)}${']'.repeat(20_000)}`, 'sitectl.yaml'],
+])('a file with %s is refused', ([, content, wording], { sandbox }) => {
+  expect(() => read(sandbox, content)).toThrow(
+    expect.objectContaining({ code: 'FileInvalid', message: expect.stringContaining(wording) }),
+  )
+})
