@@ -17,7 +17,9 @@ export async function readConfigHashes(
   containerOf: ContainerOf,
 ): Promise<Map<string, string>> {
   const model = JSON.parse(modelJson) as Model
-  const services = new Map(Object.entries(model.services).map(([name, each]) => [name, resolved(each, containerOf)]))
+  const services = new Map(
+    Object.entries(model.services).map(([name, each]) => [name, resolved(readable(each), containerOf)]),
+  )
   const input = asYaml({ ...model, services: Object.fromEntries(services) })
   const args = ['compose', '--profile', '*', '-f', '-', 'config', '--no-consistency', '--hash', '*']
   const { ok, stdout } = await captureDocker(target, args, { input, timeout: TIMEOUT_MS })
@@ -48,6 +50,26 @@ function resolved(service: Service, containerOf: ContainerOf): Service {
     return first === 'container' ? second : (containerOf(first) ?? first)
   })
   return { ...service, ...Object.fromEntries(namespaces), volumes_from }
+}
+
+/** Compose prints these three in a form that it refuses to read. */
+function readable(service: Service): Service {
+  const mapValues = <T>(record: Record<string, T> | undefined, change: (value: T) => unknown): object | undefined =>
+    record && Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]))
+  const mended = {
+    ulimits: mapValues(service.ulimits, (limit) =>
+      typeof limit === 'object' ? { soft: 0, hard: 0, ...limit } : limit,
+    ),
+    memswap_limit: service.memswap_limit === '-1' ? -1 : service.memswap_limit,
+    blkio_config: mapValues(service.blkio_config, (setting) =>
+      Array.isArray(setting)
+        ? setting.map((device) =>
+            Object.fromEntries(Object.entries(device).map(([key, value]) => [key.toLowerCase(), value])),
+          )
+        : setting,
+    ),
+  }
+  return Object.assign({}, service, mended)
 }
 
 /** JSON is YAML, but for these characters, which YAML refuses or takes for line ends. */

@@ -35,6 +35,9 @@ export interface Service {
   links?: string[]
   restart?: string
   user?: string
+  ulimits?: Record<string, number | object>
+  memswap_limit?: string
+  blkio_config?: Record<string, number | object[]>
   group_add?: (string | number)[]
   command?: string[] | null
   pre_start?: { command?: string[]; image?: string }[]

@@ -1,12 +1,12 @@
 import type { Model } from '../docker/model.js'
 import { SitectlError } from '../errors.js'
 import { initCauses } from '../reconcile/conditions.js'
-import { diagnose } from '../reconcile/diagnose.js'
+import { type Diagnosis, diagnose } from '../reconcile/diagnose.js'
 import { isFine, needsDetail, SETTLE_MS } from '../reconcile/health.js'
 import { identityOf, type ProjectIdentity } from '../reconcile/outcome.js'
 import { look } from '../reconcile/reconcile.js'
 import type { Run } from '../reconcile/run.js'
-import { type WaitResult, waitForHealth } from '../reconcile/wait.js'
+import { pause, type WaitResult, waitForHealth } from '../reconcile/wait.js'
 import { type Verdict, verdictsOf } from './verdicts.js'
 
 const START = 'Start the site: sitectl compose up'
@@ -33,10 +33,12 @@ export async function checkHealth(
   }
 
   // Even without --wait, a container that has just started gets the moment that the rule asks of it.
-  const patience =
-    waitSeconds === undefined ? (docker.containers.some(needsDetail) ? SETTLE_MS : 0) : waitSeconds * 1000
-  const waited = await waitAtMost(run, model, patience)
-  const diagnosis = await diagnose(run.site, run.engine, model)
+  const settling = docker.containers.some(needsDetail) ? SETTLE_MS : 0
+  const { diagnosis, waited } = await diagnoseWithin(
+    run,
+    model,
+    waitSeconds === undefined ? settling : waitSeconds * 1000,
+  )
   const { headline, details, advice, roots, services } = diagnosis
   const report = { project, healthy: services.every(isFine), services: verdictsOf(diagnosis) }
   if (report.healthy) return { report }
@@ -53,7 +55,20 @@ export async function checkHealth(
   return { report, failure: new SitectlError(message, { code, details, advice: ways, result: report }) }
 }
 
-async function waitAtMost(run: Run, model: Model, milliseconds: number): Promise<WaitResult> {
-  const now = Date.now()
-  return milliseconds === 0 ? 'timeout' : waitForHealth(run, model, now, now + milliseconds)
+async function diagnoseWithin(
+  run: Run,
+  model: Model,
+  milliseconds: number,
+): Promise<{ diagnosis: Diagnosis; waited: WaitResult }> {
+  const since = Date.now()
+  const deadline = since + milliseconds
+  for (;;) {
+    const waited = milliseconds === 0 ? 'timeout' : await waitForHealth(run, model, since, deadline)
+    const at = Date.now()
+    const diagnosis = await diagnose(run.site, run.engine, model)
+    // A service that keeps crashing may be starting again by now, and shows its exit code only between tries.
+    if (diagnosis.roots[0]?.status !== 'starting') return { diagnosis, waited }
+    if (at >= deadline) return { diagnosis, waited: 'timeout' }
+    await pause(at, 100, run.site.checkout.signal)
+  }
 }

@@ -5,6 +5,7 @@ import { type Container, listContainers } from '../docker/containers.js'
 import { Engine } from '../docker/engine.js'
 import { SitectlError } from '../errors.js'
 import { isWithin } from '../files.js'
+import { isFolderReference } from '../plugins/find.js'
 import { siteFileSchema } from '../plugins/schema.js'
 import { SITE_FILE } from '../project/checkout.js'
 import type { Context } from '../project/context-schema.js'
@@ -114,7 +115,7 @@ function describe({ dir, context, record }: Entry, index: Index | undefined, cur
     host: remote ? (context['ssh-hostname'] ?? null) : null,
     dir,
     gone: !remote && isGone(dir),
-    plugin: (remote ? undefined : declaredPlugin(dir)) ?? context?.plugin ?? record?.plugin ?? null,
+    plugin: (remote ? undefined : declaredPlugin(dir, record?.plugin)) ?? context?.plugin ?? record?.plugin ?? null,
     state: remote ? 'remote' : index ? stateOf(own) : 'unknown',
     running: own.filter(({ state }) => state === 'running').length,
     containers: own.length,
@@ -134,9 +135,10 @@ function stateOf(containers: Container[]): SiteState {
 }
 
 /** One broken sitectl.yaml must not hide the other sites. */
-function declaredPlugin(dir: string): string | undefined {
+function declaredPlugin(dir: string, recorded: string | undefined): string | undefined {
   try {
-    return readYaml(join(dir, SITE_FILE), siteFileSchema)?.plugin
+    const reference = readYaml(join(dir, SITE_FILE), siteFileSchema)?.plugin
+    return reference && isFolderReference(reference) ? (recorded ?? reference) : reference
   } catch (error) {
     if (error instanceof SitectlError) return undefined
     throw error

@@ -4,6 +4,7 @@ import { lastLogLines } from '../docker/logs.js'
 import type { Model } from '../docker/model.js'
 import type { Site } from '../plugins/site.js'
 import { abridge, commandText, linesOf } from '../text.js'
+import { onProbation } from './certainty.js'
 import { assessHealth, oneShotsOf, type ServiceHealth } from './health.js'
 import { findRootCauses, type RootCauses } from './root-cause.js'
 import { secretMask } from './secret-values.js'
@@ -28,11 +29,12 @@ export async function diagnose(
   since = Number.NEGATIVE_INFINITY,
 ): Promise<Diagnosis> {
   const at = Date.now()
-  const isSuspect = ({ state, health, young }: Container): boolean =>
-    state !== 'running' || young || (health ?? 'healthy') !== 'healthy'
+  // Only inspecting a container that has no healthcheck shows whether it is between two crashes.
+  const isSuspect = ({ state, health }: Container): boolean => state !== 'running' || health !== 'healthy'
   const containers = await withDetail(engine, await listContainers(engine, model.name), isSuspect)
+  const restarted = containers.filter(({ detail }) => detail?.restartCount)
   const assessed = assessHealth({ model, oneShots: oneShotsOf(model, site.definition.one_shots), containers, at })
-  const services = await Promise.all(assessed.map((each) => refine(engine, each, since)))
+  const services = await Promise.all(assessed.map((each) => refine(engine, onProbation(each, restarted, at), since)))
   const { roots, blockedBy } = findRootCauses(model, services)
 
   // What was never started matters only when nothing worse explains it.

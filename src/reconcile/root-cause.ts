@@ -12,22 +12,39 @@ const RANK = { failed: 0, starting: 1, absent: 2, ready: 3, completed: 3 }
 
 /** A service is blocked when something that it depends on, however indirectly, is at least as badly off. */
 export function findRootCauses(model: Model, services: ServiceHealth[]): RootCauses {
-  const unready = new Map(services.filter((each) => !isFine(each)).map((each) => [each.service, each]))
-  const blockersOf = ({ service, status }: ServiceHealth): string[] => {
-    const reached = new Set(dependenciesOf(model, service))
-    for (const name of reached) for (const next of dependenciesOf(model, name)) reached.add(next)
-    return [...reached].filter((name) => RANK[unready.get(name)?.status ?? 'ready'] <= RANK[status])
-  }
-  const blockers = new Map([...unready.values()].map((each) => [each.service, blockersOf(each)]))
-  const isRoot = (name: string): boolean => blockers.get(name)?.length === 0
-  return {
-    roots: [...unready.values()]
-      .filter(({ service }) => isRoot(service))
-      .sort((a, b) => RANK[a.status] - RANK[b.status]),
-    blockedBy: new Map([...blockers].flatMap(([name, all]) => (isRoot(name) ? [] : [[name, all.filter(isRoot)]]))),
-  }
+  const unready = services.filter((each) => !isFine(each)).sort((a, b) => RANK[a.status] - RANK[b.status])
+  const ranks = new Map(unready.map(({ service, status }) => [service, RANK[status]]))
+  const dependants = dependantsOf(model)
+
+  // The worst go first, so the first to reach a service is the worst thing that it depends on.
+  const reached = new Set<string>()
+  const blockedBy = new Map<string, string[]>()
+  const heldUpBy = ({ service, status }: ServiceHealth, seen: Set<string>): string[] =>
+    spread(dependants, service, seen).filter((name) => (ranks.get(name) ?? -1) >= RANK[status])
+  const blocked = new Set(unready.flatMap((each) => heldUpBy(each, reached)))
+  for (const { service } of services) if (blocked.has(service)) blockedBy.set(service, [])
+
+  const roots = unready.filter(({ service }) => !blocked.has(service))
+  for (const root of roots) for (const name of heldUpBy(root, new Set())) blockedBy.get(name)?.push(root.service)
+  return { roots, blockedBy }
 }
 
-function dependenciesOf(model: Model, service: string): string[] {
-  return Object.keys(model.services[service]?.depends_on ?? {})
+function dependantsOf({ services }: Model): Map<string, string[]> {
+  const dependants = new Map(Object.keys(services).map((name): [string, string[]] => [name, []]))
+  for (const [name, { depends_on = {} }] of Object.entries(services)) {
+    for (const dependency of Object.keys(depends_on)) dependants.get(dependency)?.push(name)
+  }
+  return dependants
+}
+
+/** All that depends on `start`, however indirectly, and is not yet in `seen`, to which it is added. */
+function spread(dependants: Map<string, string[]>, start: string, seen: Set<string>): string[] {
+  const queue = [start]
+  for (const name of queue) {
+    for (const next of dependants.get(name) ?? []) {
+      if (!seen.has(next)) queue.push(next)
+      seen.add(next)
+    }
+  }
+  return queue.slice(1)
 }

@@ -1,0 +1,122 @@
+import { accessSync, constants, existsSync, readFileSync, statSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { captureDocker, type Target } from '../docker/cli.js'
+import { Engine } from '../docker/engine.js'
+import { dockerMissingError } from '../docker/failures.js'
+import { checkCompose } from '../docker/version.js'
+import { SitectlError } from '../errors.js'
+import { packageRoot } from '../package-root.js'
+import { type ListedPlugin, listPlugins } from '../plugins/list.js'
+import { readConfig } from '../project/contexts.js'
+import { stateFolders } from '../project/state-folders.js'
+import { abridge, commandText } from '../text.js'
+
+export interface Check {
+  name: string
+  /** `skipped` follows from another check's error. */
+  status: 'ok' | 'warning' | 'error' | 'skipped'
+  message: string
+  details: string[]
+  fix: string[]
+}
+
+export async function runChecks(signal?: AbortSignal): Promise<Check[]> {
+  const target = { dir: process.cwd(), env: process.env, signal }
+  const [docker, compose, daemon, contexts, plugins] = await Promise.all([
+    attempt('Docker', () => dockerVersion(target)),
+    attempt('Compose', () => checkCompose(target)),
+    attempt('Daemon', () => daemonVersion(target)),
+    attempt('Contexts', savedContexts),
+    listPlugins().then(pluginChecks, (error: unknown) => [failed('Plugins', error)]),
+  ])
+  signal?.throwIfAborted()
+  const needingDocker = [compose, daemon].map((each) =>
+    docker.status === 'ok' ? each : check(each.name, 'skipped', 'needs Docker'),
+  )
+  const { config, data, cache } = stateFolders()
+  return [
+    nodeCheck(process.versions.node),
+    docker,
+    ...needingDocker,
+    folderCheck('Config folder', config, 'SITECTL_CONFIG_DIR', 'error'),
+    folderCheck('Data folder', data, 'SITECTL_DATA_DIR', 'error'),
+    // Without its cache sitectl is only slower.
+    folderCheck('Cache folder', cache, 'SITECTL_CACHE_DIR', 'warning'),
+    contexts,
+    ...plugins,
+  ]
+}
+
+export function nodeCheck(version: string): Check {
+  const { engines } = JSON.parse(readFileSync(join(packageRoot(), 'package.json'), 'utf8')) as {
+    engines: { node: string }
+  }
+  const oldest = engines.node.replace('>=', '')
+  if (version.localeCompare(oldest, 'en', { numeric: true }) >= 0) return check('Node', 'ok', version)
+  return check('Node', 'error', `${version} is too old: sitectl needs ${oldest} or newer.`, [
+    'Upgrade it: https://nodejs.org/en/download',
+  ])
+}
+
+async function dockerVersion(target: Target): Promise<string> {
+  const { ok, stdout, stderr } = await captureDocker(target, ['--version'])
+  if (!ok) throw dockerMissingError(stderr.trim())
+  return stdout.trim().replace(/^Docker version |, build .*/g, '')
+}
+
+async function daemonVersion(target: Target): Promise<string> {
+  const engine = new Engine(target)
+  try {
+    return (await engine.info()).version
+  } finally {
+    engine.close()
+  }
+}
+
+async function savedContexts(): Promise<string> {
+  const { contexts } = await readConfig()
+  return `${contexts.length || 'none'} saved`
+}
+
+/** A folder that is not there yet is fine as long as it can be made. */
+function folderCheck(name: string, folder: string, variable: string, severity: Check['status']): Check {
+  let nearest = folder
+  while (!existsSync(nearest)) nearest = dirname(nearest)
+  const elsewhere = `Or choose another folder with ${variable}.`
+  if (!statSync(nearest).isDirectory()) {
+    return check(name, severity, `${nearest} is not a folder.`, [`Move ${nearest} away.`, elsewhere])
+  }
+  try {
+    accessSync(nearest, constants.R_OK | constants.W_OK | constants.X_OK)
+    return check(name, 'ok', folder)
+  } catch {
+    const own = `sudo mkdir -p ${commandText([folder])} && sudo chown -R "$(id -u)" ${commandText([folder])}`
+    return check(name, severity, `This user cannot write to ${nearest}.`, [`Make it yours: ${own}`, elsewhere])
+  }
+}
+
+function pluginChecks(plugins: ListedPlugin[]): Check[] {
+  const working = plugins.flatMap(({ name, source, error }) => (error ? [] : [`${name} (${source})`]))
+  const broken = plugins.flatMap(({ name, path, error }) => {
+    if (!error) return []
+    const found = failed(`Plugin ${name}`, error)
+    return [found.fix.length > 0 ? found : { ...found, fix: [`Repair or remove ${path}`] }]
+  })
+  return [check('Plugins', 'ok', abridge(working, 8) || 'none'), ...broken]
+}
+
+function attempt(name: string, look: () => Promise<string>): Promise<Check> {
+  return look().then(
+    (message) => check(name, 'ok', message),
+    (error: unknown) => failed(name, error),
+  )
+}
+
+function failed(name: string, error: unknown): Check {
+  if (!(error instanceof SitectlError)) throw error
+  return { ...check(name, 'error', error.message, error.advice), details: error.details }
+}
+
+function check(name: string, status: Check['status'], message: string, fix: string[] = []): Check {
+  return { name, status, message, details: [], fix }
+}
