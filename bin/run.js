@@ -1,4 +1,4 @@
-#!/bin/sh
+#!/usr/bin/env sh
 ':' //; exec node -- "$0" "$@"
 
 // The two lines above are a shell script too. Without the "--", Node takes a later --env-file for its own.
