@@ -1,38 +1,17 @@
-// Bundles the CLI into dist/: one entry per command, so that a run loads only what it uses.
+// Makes all that the package ships and git does not hold: dist/ and oclif's manifest.
 import { execFileSync } from 'node:child_process'
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { Plugin } from '@oclif/core'
 import { build } from 'esbuild'
 import { toJSONSchema } from 'zod/mini'
+import { bundle } from './bundle.js'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 process.chdir(root)
 for (const output of ['dist', 'oclif.manifest.json']) rmSync(output, { recursive: true, force: true })
 
-const commands = readdirSync('src/commands', { recursive: true })
-  .filter((file) => file.endsWith('.ts'))
-  .map((file) => `src/commands/${file}`)
-
-const { metafile } = await build({
-  entryPoints: ['src/main.ts', 'src/index.ts', ...commands],
-  outdir: 'dist',
-  outbase: 'src',
-  chunkNames: 'chunks/[name]-[hash]',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  external: ['typescript'],
-  // Bundled CommonJS libraries expect these three.
-  banner: {
-    js: `import { createRequire as __createRequire } from 'node:module';
-const require = __createRequire(import.meta.url), __filename = import.meta.filename, __dirname = import.meta.dirname;`,
-  },
-  metafile: true,
-  logLevel: 'warning',
-})
+const metafile = await bundle()
 
 // Without a manifest, oclif imports every command at each start.
 const plugin = new Plugin({ root, type: 'core', ignoreManifest: true, errorOnManifestCreate: true })

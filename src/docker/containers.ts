@@ -18,6 +18,8 @@ export interface Container {
   /** Up for less than a second. */
   young: boolean
   imageId: string
+  /** What Compose took the image's identity to be. */
+  imageLabel: string | undefined
   configHash: string | undefined
   workingDir: string | undefined
   ports: PublishedPort[]
@@ -123,6 +125,7 @@ function fromSummary(summary: Summary): Container {
     exitCode: exitCode === undefined ? undefined : Number(exitCode),
     young: summary.Status.startsWith('Up Less than a second'),
     imageId: summary.ImageID,
+    imageLabel: label('image'),
     configHash: label('config-hash'),
     workingDir: label('project.working_dir'),
     ports: (summary.Ports ?? []).flatMap(({ IP, PublicPort, PrivatePort, Type }) =>

@@ -1,4 +1,4 @@
-import { Agent, type IncomingMessage, request } from 'node:http'
+import { Agent, type AgentOptions, type IncomingMessage, request } from 'node:http'
 import { SitectlError } from '../errors.js'
 import type { Target } from './cli.js'
 import { daemonError } from './failures.js'
@@ -26,7 +26,8 @@ export interface DaemonInfo {
 /** The Docker Engine API over one connection, however large the project is. */
 export class Engine {
   readonly #target: Target
-  readonly #agent = new Agent({ keepAlive: true, maxSockets: 1 })
+  // Given no server name, Node spends 5 ms on working one out.
+  readonly #agent = new Agent({ keepAlive: true, maxSockets: 1, servername: '' } as AgentOptions)
   #tunnel: Tunnel
   #queue: Promise<unknown> = Promise.resolve()
   #prefix?: Promise<string>

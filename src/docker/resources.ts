@@ -1,5 +1,5 @@
 import { hasErrorCode } from '../errors.js'
-import { LABEL } from './containers.js'
+import { type Container, LABEL } from './containers.js'
 import type { Engine } from './engine.js'
 
 export interface Volume {
@@ -11,6 +11,8 @@ export interface Volume {
 
 export interface Image {
   id: string
+  /** With the containerd image store, the digest of each platform's content. */
+  manifests: string[]
   user: string
   hasHealthcheck: boolean
   builtByClassicBuilder: boolean
@@ -20,6 +22,7 @@ type Labels = Record<string, string> | null
 
 interface ImageInspection {
   Id: string
+  Manifests?: { ID: string }[] | null
   Config?: { User?: string; Labels?: Labels; Healthcheck?: { Test?: string[] } } | null
 }
 
@@ -46,8 +49,13 @@ export async function findImages(engine: Engine, names: string[]): Promise<Map<s
   return new Map(names.flatMap((name, index) => (found[index] ? [[name, found[index]]] : [])))
 }
 
+/** BuildKit's attestations give even an unchanged build a new id, so Compose 5.5 goes by the content's digest. */
+export function runsImage({ imageId, imageLabel = '' }: Container, image: Image): boolean {
+  return imageId === image.id || image.manifests.includes(imageLabel)
+}
+
 async function findImage(engine: Engine, name: string): Promise<Image | undefined> {
-  const path = `/images/${encodeURIComponent(name).replaceAll('%2F', '/')}/json`
+  const path = `/images/${encodeURIComponent(name).replaceAll('%2F', '/')}/json?manifests=1`
   const image = await engine.find<ImageInspection>(path).catch((error: unknown) => {
     // No image has a malformed name. Compose says so, and names the service, when it gets there.
     if (hasErrorCode(error, 'DockerRefused') && /invalid reference|no such image/i.test(String(error))) return undefined
@@ -57,6 +65,7 @@ async function findImage(engine: Engine, name: string): Promise<Image | undefine
   const probe = image.Config?.Healthcheck?.Test?.[0]
   return {
     id: image.Id,
+    manifests: (image.Manifests ?? []).map(({ ID }) => ID),
     user: image.Config?.User ?? '',
     hasHealthcheck: probe !== undefined && probe !== 'NONE',
     builtByClassicBuilder: image.Config?.Labels?.[`${LABEL}image.builder`] === 'classic',

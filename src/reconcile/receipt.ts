@@ -2,6 +2,7 @@ import { CACHE_LIFETIME_MS, type CacheEntry, type CacheKey, type Receipt } from 
 import { digest } from '../cache/fingerprint.js'
 import type { Container } from '../docker/containers.js'
 import { imageName, refreshesImage } from '../docker/model.js'
+import { runsImage } from '../docker/resources.js'
 import { abridge, commandText, unique } from '../text.js'
 import { hintsFrom, type Observation } from './observe.js'
 
@@ -45,9 +46,10 @@ export function unprovable({ model, definition, docker, oneShotMounts }: Observa
   if (!model) return []
   const services = Object.entries(model.services)
   const flag = UNPROVABLE_FLAGS.exec((definition.docker_compose_up ?? []).map(commandText).join('\n'))?.[0]
-  const runsOtherImage = ({ role, service, imageId }: Container): boolean => {
+  const runsOtherImage = (container: Container): boolean => {
+    const { role, service } = container
     const image = role === 'replica' && service in model.services && docker.images.get(imageName(model, service))
-    return image ? image.id !== imageId : false
+    return image ? !runsImage(container, image) : false
   }
   const behind = unique(docker.containers.filter(runsOtherImage).map(({ service }) => service))
   return [

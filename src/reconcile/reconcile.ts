@@ -28,7 +28,8 @@ export async function reconcile(run: Run, options: ReconcileOptions, model?: Pro
   // Every run that changes anything rewrites the record, so an unchanged one shows that none came between.
   const recordBefore = digest(readRecord(checkout.dir))
   const first = isLocked(checkout.dir) ? undefined : await look(run, options, model)
-  if (first && makePlan(first).steps.length === 0) return converge(run, first)
+  const plan = first && makePlan(first)
+  if (first && plan?.steps.length === 0) return converge(run, first, plan)
 
   const { withCheckoutLock } = await import('../cache/lock.js')
   return withCheckoutLock(checkout, run.reporter.note, async ({ waited, signal }) => {
@@ -51,8 +52,7 @@ export async function look(
 }
 
 /** Unless the plan is empty, the caller holds the lock. */
-export async function converge(run: Run, execution: Execution): Promise<Outcome> {
-  const plan = makePlan(execution)
+export async function converge(run: Run, execution: Execution, plan = makePlan(execution)): Promise<Outcome> {
   if (plan.steps.length === 0) {
     await refreshHints(execution)
     return outcomeOf(run.site, execution.observation, plan)

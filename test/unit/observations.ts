@@ -60,7 +60,7 @@ export function healthySite() {
       ],
       volumes: [{ name: 'shop_data', project: 'shop', key: 'data' }],
       networks: new Map(),
-      images: new Map(['db', 'migrate', 'web'].map((name) => [name, { id: `sha-${name}` }])),
+      images: new Map(['db', 'migrate', 'web'].map((name) => [name, { id: `sha-${name}`, manifests: [] }])),
     },
     origins: { '/shop': 'ours' },
   }

@@ -124,7 +124,7 @@ test.for([
   ['a running one-off', (site) => site.docker.containers.push(container('run', { role: 'one-off' })), ['hit']],
   [
     'a retagged image',
-    (site) => site.docker.images.set('db', { id: 'new' }),
+    (site) => site.docker.images.set('db', { id: 'new', manifests: [] }),
     ['miss', 'up: db: not on the current image; image db changed', UP],
   ],
   [
@@ -178,6 +178,14 @@ test.for([
   ],
   ['pull_policy: missing', set((site) => site.model.services.db, { pull_policy: 'missing' }), undefined],
   ['a provider', (site) => Object.assign(site.model.services, { ai: { provider: {} } }), 'up: ai is run by a provider'],
+  [
+    'an image that was rebuilt to the same content',
+    (site) => [
+      site.docker.images.set('db', { id: 'new', manifests: ['content'] }),
+      Object.assign(site.docker.containers[0], { imageLabel: 'content' }),
+    ],
+    undefined,
+  ],
   [
     'too many mounted files',
     set((site) => site, { oneShotMounts: [{ service: 'migrate', doubt: 'many' }] }),
