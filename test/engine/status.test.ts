@@ -106,7 +106,7 @@ test('no way of writing a service gives a false mark', async ({ sandbox }) => {
           app: built({
             command: "sh -c 'sleep 3600 # $$HOME'",
             entrypoint: [],
-            environment: { DOLLAR: 'a$$b', UNSET: null, EMPTY: '', TEXT: 'é <&> "q"\n😀\u0085\u007f', NO: 'no' },
+            environment: { DOLLAR: 'a$$b', UNSET: null, EMPTY: '', TEXT: 'é <&> "q"\n😀', NO: 'no' },
             env_file: ['app.env', { path: 'absent.env', required: false }],
             labels: { 'a.b': '1.10' },
             ports: ['80', '127.0.0.1::81/udp'],
@@ -116,7 +116,6 @@ test('no way of writing a service gives a false mark', async ({ sandbox }) => {
             tmpfs: '/run',
             shm_size: '65m',
             memswap_limit: -1,
-            blkio_config: { weight_device: [] },
             ulimits: { nofile: { soft: 500, hard: 600 }, core: 0 },
             sysctls: ['net.core.somaxconn=100'],
             logging: { driver: 'json-file', options: { 'max-size': '1m' } },
@@ -134,19 +133,20 @@ test('no way of writing a service gives a false mark', async ({ sandbox }) => {
             'x-note': 'ignored',
             ...probe('test -d /', { start_period: '1m30s' }),
           }),
+          unscaled: idle({ scale: 0, blkio_config: { device_read_bps: [{ path: '/dev/sda', rate: '1mb' }] } }),
           tool: idle({ profiles: ['tools'], links: ['app:alias'], healthcheck: { disable: true } }),
         },
         volumes: { data: {} },
         secrets: { key: { file: 'app.env' } },
       },
       'app/Dockerfile': dockerfile(),
-      'app.env': "QUOTED='$literal'\n",
+      'app.env': "QUOTED='$literal \u0085\u007f'\n",
       '.env': 'COMPOSE_PROFILES=tools\n',
     },
     `with space é, $x/${sandbox.name}`,
   )
   await site.compose('up -d')
-  expect((await site.json('status')).services).toHaveLength(2)
+  expect((await site.json('status')).services).toHaveLength(3)
   expect(await marks(site)).toEqual([])
 })
 
