@@ -73,12 +73,14 @@ function meaningOf({ summary, description, type, multiple, default: fallback }) 
     .join(' ')
 }
 
-/** oclif's own commands write their help as templates. */
+/** oclif's own commands write their help as templates, and their names with colons. */
 function filled(template, command) {
   return template
     .replaceAll('<%= config.bin %>', 'sitectl')
     .replaceAll('<%= command.id %>', nameOf(command))
     .replaceAll(/<%= config\.scopedEnvVarKey\('(\w+)'\) %>/g, 'SITECTL_$1')
+    .replaceAll(/<%- [\w.]+ \|\| "([^"]*)" %>/g, '$1')
+    .replaceAll(command.id, nameOf(command))
     .replace(/^\$ /, '')
     .trim()
 }

@@ -19,7 +19,8 @@ export default class Validate extends CheckoutCommand {
     if (findings.some(({ severity }) => severity === 'error')) {
       throw new SitectlError(`Found ${tally(findings)}.`, { code: 'ValidationFailed', result })
     }
-    this.invocation.show([[GOOD, findings.length > 0 ? ` No errors; ${tally(findings)}.` : ' No problems found.']])
+    const clean = notes.length > 0 ? 'No problems found in what could be checked.' : 'No problems found.'
+    this.invocation.show([[GOOD, ' ', findings.length > 0 ? `No errors; ${tally(findings)}.` : clean]])
     return result
   }
 }

@@ -13,13 +13,16 @@ export interface ModelOptions {
   raw?: boolean
   /** Accept cycles and references that lead nowhere, and keep the resources that nothing uses. */
   lenient?: boolean
+  /** Do not read the services' env files. Compose 2 refuses this, or reads them all the same. */
+  skipEnvFiles?: boolean
 }
 
 export async function loadModel(target: Target, options: ModelOptions = {}): Promise<ModelResult> {
-  const { allProfiles, raw, lenient } = options
+  const { allProfiles, raw, lenient, skipEnvFiles } = options
   const profiles = allProfiles ? ['--profile', '*'] : []
   const config = lenient ? ['--all-resources', 'config', '--no-consistency'] : ['config']
-  const args = ['compose', ...profiles, ...config, '--format', 'json', ...(raw ? ['--no-interpolate'] : [])]
+  const omissions = [...(raw ? ['--no-interpolate'] : []), ...(skipEnvFiles ? ['--no-env-resolution'] : [])]
+  const args = ['compose', ...profiles, ...config, '--format', 'json', ...omissions]
   const { ok, stdout, stderr } = await captureDocker(target, args)
   if (!ok) return { complaint: complaintIn(stderr) }
   // Compose prints each "$" doubled, so that its output can be read back.

@@ -11,7 +11,7 @@ import { type Artifact, observeDeclaredArtifacts, observeInferredArtifacts } fro
 import { awaitsEnvFile, checkComposeFileExists, checkInitCanMend } from '../reconcile/pending-model.js'
 import { linesOf } from '../text.js'
 
-const UNRESOLVED = 'Init has yet to make a file that Compose needs, so variables are left as they are typed.'
+const UNRESOLVED = 'Init has yet to make a file that Compose needs, so the model lacks some values.'
 const UNREADABLE = 'The Compose files cannot be read until init has run.'
 
 /** What the Compose files declare, as far as that can be known without a daemon and before init has run. */
@@ -24,15 +24,13 @@ export interface Declared {
   whole: Model | undefined
   /** Why Compose rejects the project, unless init will mend it. */
   complaint: string | undefined
-  /** `model` has its variables as they are typed. */
-  raw: boolean
   notes: string[]
 }
 
 export async function readDeclared(site: Site, { whole: wantsWhole = false } = {}): Promise<Declared> {
   const artifacts = observeDeclaredArtifacts(site.checkout.dir, site.definition.init_artifacts ?? [])
   const { target, notes } = withExampleEnvFiles(site.checkout, artifacts)
-  const nothing = { target, model: undefined, whole: undefined, complaint: undefined, raw: false, notes }
+  const nothing = { target, model: undefined, whole: undefined, complaint: undefined, notes }
   if (!checkComposeFileExists(target, artifacts)) return { ...nothing, notes: [...notes, UNREADABLE] }
 
   // Until init has made the env file, a model that does load has blanks for its variables.
@@ -41,19 +39,18 @@ export async function readDeclared(site: Site, { whole: wantsWhole = false } = {
   const [strict, early] = await Promise.all([loadModel(target), wantsWhole && !blank ? loadLeniently() : undefined])
   if (!blank && strict.model && (!early || early.model)) return { ...nothing, model: strict.model, whole: early?.model }
 
-  const [lenient, raw, mendable] = await Promise.all([
+  const [lenient, withoutEnvFiles, raw, mendable] = await Promise.all([
     blank ? undefined : (early ?? loadLeniently()),
+    blank ? undefined : loadModel(target, { allProfiles: true, lenient: true, skipEnvFiles: true }),
     loadModel(target, { raw: true }),
     strict.model ? false : initCanMend(site, target, strict.complaint, artifacts),
   ])
-  const whole = lenient?.model ?? (raw.model && fromRaw(raw.model))
-  const exact = blank ? undefined : strict.model
+  const whole = lenient?.model ?? withoutEnvFiles?.model ?? (raw.model && fromRaw(raw.model))
   return {
     target,
-    model: exact ?? (whole && activePart(whole, target)),
+    model: (blank ? undefined : strict.model) ?? (whole && activePart(whole, target)),
     whole,
     complaint: strict.model || mendable ? undefined : withoutWarnings(strict.complaint),
-    raw: !exact && !lenient?.model,
     notes: blank || mendable ? [...notes, whole ? UNRESOLVED : UNREADABLE] : notes,
   }
 }

@@ -4,6 +4,8 @@ import type { Site } from '../plugins/site.js'
 import { readDeclared } from './declared.js'
 import { cycleText, type Edge, edgesOf, startOrder } from './dependencies.js'
 
+const WANTS_VALUES = /env file|variable|interpolat|invalid (spec|proto)/
+
 /** What `graph --json` prints. */
 export interface Graph {
   order: string[]
@@ -13,7 +15,7 @@ export interface Graph {
 }
 
 export async function readGraph(site: Site): Promise<Graph> {
-  const { model, complaint, raw, notes } = await readDeclared(site)
+  const { model, complaint, notes } = await readDeclared(site)
   if (!model) throw complaint === undefined ? notSetUpError(notes) : modelError(complaint)
   const { stages, cycles } = startOrder(model)
   const all = edgesOf(model)
@@ -26,11 +28,8 @@ export async function readGraph(site: Site): Promise<Graph> {
     })
   }
   // A missing variable or env file does not change the graph, but an inconsistent model has none.
-  if (complaint !== undefined && !(raw && /env file|variable|interpolat|invalid (spec|proto)/.test(complaint))) {
-    throw modelError(complaint)
-  }
-  const unloaded =
-    complaint === undefined ? [] : [`Variables are left as they are typed, since Compose says: ${complaint}`]
+  if (complaint !== undefined && !WANTS_VALUES.test(complaint)) throw modelError(complaint)
+  const unloaded = complaint === undefined ? [] : [`The graph is drawn although Compose says: ${complaint}`]
   return { order: stages.flat(), stages, edges, notes: [...notes, ...unloaded] }
 }
 

@@ -52,6 +52,7 @@ const MARKERS: MarkerText[] = [
 export function statusLines({ project, conditions, services, others, diagnosis, notes }: Status): Line[] {
   const rows = [...services.map((each) => rowOf(each, pendingOf(each))), ...others.map((each) => rowOf(each, ''))]
   const unmet = conditions.some(({ status }) => status === 'False')
+  const onItsWay = services.some(({ status }) => status === 'starting')
   const sections: Line[][] = [
     [[paint('bold', project.name ?? 'This site'), paint('dim', `  ${project.dir}`)], ...conditionLines(conditions)],
     rows.length > 0 ? tableLines(['SERVICE', 'STATE', 'HEALTH', 'PENDING', 'URLS'], rows) : [],
@@ -64,7 +65,9 @@ export function statusLines({ project, conditions, services, others, diagnosis, 
           ...diagnosis.advice.map(adviceLine),
         ]
       : [],
-    unmet && !diagnosis ? [adviceLine('Bring the site up: sitectl compose up')] : [],
+    unmet && !diagnosis
+      ? [adviceLine(onItsWay ? 'Wait for it: sitectl healthcheck --wait' : 'Bring the site up: sitectl compose up')]
+      : [],
   ]
   return sections.flatMap((lines, index) => (index > 0 && lines.length > 0 ? ['', ...lines] : lines))
 }

@@ -185,8 +185,8 @@ test('changed inline config content is marked just when up would recreate for it
   await site.up()
   expect(await marks(site)).toEqual([])
   site.write(files('two'))
+  // Compose 2.29.7, 2.40.1 and 5.5.1 all leave the content out of the hash, so none of them recreates.
   const predicted = await marks(site)
-  console.log('INLINE', predicted)
   expect(await recreatedByUp(site)).toEqual(predicted)
 })
 
