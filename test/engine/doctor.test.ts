@@ -29,6 +29,7 @@ test('a stopped daemon and an old Compose are each named', async ({ sandbox }) =
 offlineTest('without Docker, what needs it is skipped', async ({ sandbox }) => {
   const site = sandbox.site()
   symlinkSync(process.execPath, site.path('node'))
+  symlinkSync('/bin/sh', site.path('sh'))
   expect(await troubles(site, { PATH: site.dir })).toEqual([1, 'Docker error', 'Compose skipped', 'Daemon skipped'])
 })
 

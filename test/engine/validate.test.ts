@@ -238,7 +238,10 @@ test('a finding points to its line in the file that has it, and shows no value',
 test('what init will make is no error on a fresh checkout, and a real mistake still is', async ({ sandbox }) => {
   const web = app({ image: 'shop:${TAG}', environment: ['A=${A:?}'], volumes: ['${DATA:-./data}:/data'] })
   const copied = { init_artifacts: [{ path: '.env', copy_from: '.env.example' }] }
-  const site = sandbox.site({ ...defined(copied, { web: { ...web, env_file: '.env' } }), '.env.example': 'A=1\nTAG=1' })
+  const site = sandbox.site({
+    ...defined(copied, { web: { ...web, env_file: '.env' } }),
+    '.env.example': `A=1\nTAG=${PINNED.replace('busybox:', '')}`,
+  })
   expect(await findings(site)).toEqual([])
   site.write(defined({ init_artifacts: [{ path: '.env' }] }, { web }))
   expect(await findings(site)).toEqual([])
