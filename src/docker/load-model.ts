@@ -1,5 +1,5 @@
 import { SitectlError } from '../errors.js'
-import { linesOf } from '../text.js'
+import { abridge, linesOf, unique } from '../text.js'
 import { captureDocker, type Target } from './cli.js'
 import type { Model } from './model.js'
 
@@ -16,6 +16,28 @@ export interface ModelOptions {
   /** Do not read the services' env files. Compose 2 refuses this, or reads them all the same. */
   skipEnvFiles?: boolean
 }
+
+const UNSET_VARIABLE = /^warning: The "(.*)" variable is not set\b.*\n?/gm
+
+/** The way out of a complaint. The first match wins. */
+const REMEDIES: [RegExp, string][] = [
+  [
+    /project name must not be empty/,
+    "The folder's name gives no project name. Set one in .env, in a-z and 0-9: COMPOSE_PROJECT_NAME=mysite",
+  ],
+  [/invalid project name/, 'Correct COMPOSE_PROJECT_NAME, or "name" in the Compose file.'],
+  [/set by COMPOSE_FILE/, 'Correct or remove COMPOSE_FILE, in .env or in the shell. A ":" separates its files.'],
+  [/invalid URL escape/, 'This Compose cannot work below a folder with "%" in its name. Rename that folder.'],
+  [/unexpected character "(\uFFFD|\\x00)|invalid .*UTF-8/, 'Save the file named above with the encoding UTF-8.'],
+  [
+    /env file .* not found/,
+    'Create that file. If the project has an example of it, sitectl init proposes to copy that.',
+  ],
+  [
+    /required variable|^(invalid |no port|error while interpolating).*No value is set/s,
+    'Set the variables in .env. If the project has an example of it, sitectl init proposes to copy that.',
+  ],
+]
 
 export async function loadModel(target: Target, options: ModelOptions = {}): Promise<ModelResult> {
   const { allProfiles, raw, lenient, skipEnvFiles } = options
@@ -34,11 +56,30 @@ export function modelError(complaint: string): SitectlError {
   return new SitectlError('Compose cannot load this project.', {
     code: 'ComposeInvalid',
     details: linesOf(complaint),
-    advice: ['Correct the file named above, then check it with: sitectl compose config --quiet'],
+    advice: [
+      remedyFor(complaint) ?? 'Correct the file named above, then check it with: sitectl compose config --quiet',
+    ],
   })
 }
 
+export function remedyFor(complaint: string): string | undefined {
+  return REMEDIES.find(([pattern]) => pattern.test(complaint))?.[1]
+}
+
+/** Whether a complaint is of broken YAML or a misspelt key. A raw load also fails for variables in unusual places. */
+export function isMalformed(complaint: string): boolean {
+  return /(^|\s)yaml: |go-yaml|additional propert(y|ies) '?[\w.-]+'? (is )?not allowed/i.test(complaint)
+}
+
+/** Compose warns at each use of an unset variable, which can bury its reason under hundreds of lines. */
 function complaintIn(stderr: string): string {
+  const text = readable(stderr)
+  const unset = unique([...text.matchAll(UNSET_VARIABLE)].map(([, name = '']) => name))
+  const summary = unset.length > 0 ? [`warning: No value is set for ${abridge(unset)}.`] : []
+  return [...unique(linesOf(text.replace(UNSET_VARIABLE, ''))), ...summary].join('\n')
+}
+
+function readable(stderr: string): string {
   return (
     stderr
       .replace(

@@ -1,9 +1,10 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { basename, delimiter, join, resolve } from 'node:path'
-import { parseEnv } from 'node:util'
 import type { Target } from '../docker/cli.js'
 import { SitectlError } from '../errors.js'
-import { statIfPresent, unlessMissing } from '../files.js'
+import { unlessMissing } from '../files.js'
+import { abridge } from '../text.js'
+import { readEnvFiles } from './env-file.js'
 
 // Both lists are in Compose's order of preference; it loads only the first match of each.
 export const BASE_NAMES = ['compose.yaml', 'compose.yml', 'docker-compose.yml', 'docker-compose.yaml']
@@ -48,20 +49,18 @@ export function envFiles({ dir, env }: Target): string[] {
   return (env.COMPOSE_ENV_FILES || '.env').split(',').map((name) => resolve(dir, name))
 }
 
-/** The variables from which Compose takes its own settings (COMPOSE_*), not yet interpolated. */
+/** The variables from which Compose takes its own settings (COMPOSE_*). */
 export function composeSettings(target: Target): NodeJS.ProcessEnv {
-  return Object.assign({}, ...envFiles(target).map(readEnvFile), target.env)
-}
-
-export function readEnvFile(file: string): NodeJS.ProcessEnv {
-  if (!statIfPresent(file)?.isFile()) return {}
-  return parseEnv(new TextDecoder().decode(unlessMissing(file, (path) => readFileSync(path)))) as NodeJS.ProcessEnv
+  return { ...readEnvFiles(envFiles(target), target.env), ...target.env }
 }
 
 export function noComposeFileError(dir: string): SitectlError {
+  const names = unlessMissing(dir, (path) => readdirSync(path)) ?? []
+  const likely = names.filter((name) => /compose.*\.ya?ml$/i.test(name) && !OVERRIDE_NAMES.includes(name)).sort()
   return new SitectlError(`There is no Compose file in ${dir}.`, {
     code: 'ComposeFileMissing',
-    advice: ['Add a compose.yaml there, or name the file in .env: COMPOSE_FILE=path/to/file.yaml'],
+    details: likely.length > 0 ? [`Compose does not look for these names by itself: ${abridge(likely, 8)}`] : [],
+    advice: [`Add a compose.yaml there, or name the file in .env: COMPOSE_FILE=${likely[0] ?? 'path/to/file.yaml'}`],
   })
 }
 

@@ -1,8 +1,9 @@
 import { basename, resolve } from 'node:path'
-import { loadModel, modelError } from '../docker/load-model.js'
+import { isMalformed, loadModel, modelError } from '../docker/load-model.js'
 import { checkCompose } from '../docker/version.js'
 import type { Checkout } from '../project/checkout.js'
-import { BASE_NAMES, composeFiles, envFiles, noComposeFileError, readEnvFile } from '../project/compose-files.js'
+import { BASE_NAMES, composeFiles, envFiles, noComposeFileError } from '../project/compose-files.js'
+import { readEnvFiles } from '../project/env-file.js'
 import type { Artifact } from './artifacts.js'
 
 /** Faults that no variable can mend. */
@@ -18,7 +19,7 @@ export function checkComposeFileExists(checkout: Checkout, artifacts: Artifact[]
   if (composeFiles(checkout).loaded.length > 0) return true
   const willBeMade = artifacts.some(({ fault, path }) => fault && BASE_NAMES.includes(path))
   const mayBeNamed = pendingEnvFiles(checkout, artifacts).some(
-    ({ copy_from }) => !copy_from || readEnvFile(resolve(checkout.dir, copy_from)).COMPOSE_FILE,
+    ({ copy_from }) => !copy_from || readEnvFiles([resolve(checkout.dir, copy_from)], checkout.env).COMPOSE_FILE,
   )
   if (willBeMade || mayBeNamed) return false
   throw noComposeFileError(checkout.dir)
@@ -38,8 +39,7 @@ export async function checkInitCanMend(
     fault !== undefined && (inferred || complaint.includes(file) || complaint.includes(`/${basename(file)}:`))
   if (artifacts.some(names)) return raw.model?.name
   if (!awaitsEnvFile(checkout, artifacts) || INCONSISTENT.test(complaint)) throw modelError(complaint)
-  // The raw model needs no variables, unless they say which files to load.
-  if (!raw.model && !/no such file|variable/.test(raw.complaint)) throw modelError(raw.complaint)
+  if (!raw.model && isMalformed(raw.complaint)) throw modelError(raw.complaint)
   return raw.model?.name
 }
 

@@ -12,6 +12,9 @@ const ONE_SHOT_WORDS =
   /^(init|initiali[sz]er?|initdb|migrate|migrations?|migrator|seed(er|s)?|setup|bootstrap|install(er)?|configurator|provision|fixtures?|create\w*|chown|permissions)$/
 const LONG_RUNNING_WORDS = /^(server|worker|web|api|ui|app|proxy|daemon|watch(er)?)$/
 
+/** One example may serve for any env file, but not for several. */
+export const SHARED_EXAMPLES = ['example.env', 'sample.env', 'template.env']
+
 /** The names under which projects ship an example of a file, the most specific first. */
 export function exampleNamesFor(name: string): string[] {
   const extension = extname(name)
@@ -21,7 +24,7 @@ export function exampleNamesFor(name: string): string[] {
     ...(extension ? [`${stem}.${word}${extension}`, `${stem}-${word}${extension}`] : []),
     ...(name.startsWith('.') ? [`${name.slice(1)}.${word}`, `${name.slice(1)}-${word}`, `.${word}${name}`] : []),
   ])
-  const shared = name.endsWith('.env') ? ['example.env', 'sample.env', 'template.env'] : []
+  const shared = name.endsWith('.env') ? SHARED_EXAMPLES : []
   return [...own, ...shared].filter((each) => each !== name)
 }
 
@@ -30,6 +33,10 @@ export function isPasswordLike(...names: string[]): boolean {
   // A hash salt is a salt; a password hash is not a password.
   const words = wordsOf(names.join(' ')).filter((word, index, all) => !(word === 'hash' && all[index + 1] === 'salt'))
   return words.some((word) => PASSWORD_WORDS.test(word)) && !words.some((word) => NOT_OURS_WORDS.test(word))
+}
+
+export function isUidMarker(fileName: string): boolean {
+  return /^(host[_-]?)?uid$/i.test(fileName)
 }
 
 export function isLikelyOneShot(name: string, { restart = 'no', ports, healthcheck }: Service): boolean {

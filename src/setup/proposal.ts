@@ -1,10 +1,11 @@
-import { basename } from 'node:path'
+import { basename, join } from 'node:path'
 import { Document, isMap, isScalar, visit } from 'yaml'
-import { mountSources } from '../docker/model.js'
+import { hostMounts, mountSources } from '../docker/model.js'
+import { isWithin } from '../files.js'
 import type { CreateDefinition, InitArtifact } from '../plugins/schema.js'
 import { oneShotsOf } from '../reconcile/health.js'
-import { unique } from '../text.js'
-import { isLikelyOneShot, isPasswordLike } from './guesses.js'
+import { abridge, unique } from '../text.js'
+import { isLikelyOneShot, isPasswordLike, isUidMarker } from './guesses.js'
 import type { Survey, UsedFile } from './survey.js'
 
 export interface Proposal {
@@ -13,10 +14,17 @@ export interface Proposal {
   todo: string[]
 }
 
+/** A service behind a profile that seems to prepare the site, and the missing secrets in the folders that it writes. */
+interface InitService {
+  name: string
+  makes: UsedFile[]
+}
+
 const COMMENTS: Record<string, string> = {
   init_artifacts: 'Written when missing, and deleted by `sitectl compose clean`. List only what can be made again.',
   init_volumes: 'The data of the site. `sitectl compose reconcile --reset-init` deletes these.',
   images: 'OnChange rebuilds when a file of the build changes. IfNotPresent watches only the Dockerfile.',
+  docker_compose_init: 'Guessed: this service mounts the folders of the missing secrets. It runs when one is missing.',
   one_shots: 'Guessed from their names: services that do a job and exit. Take out any that keeps running.',
 }
 
@@ -26,14 +34,17 @@ export function propose(survey: Survey): Proposal {
   const running = services.filter(([name]) => active.includes(name))
   const awaited = oneShotsOf({ ...model, services: Object.fromEntries(running) })
   const volumes = unique(running.flatMap(([, service]) => mountSources(service, 'volume')))
+  const init = findInitService(survey)
+  const artifacts = files.flatMap((file) => artifactFor(file, init))
   const lists = {
-    init_artifacts: files.flatMap(artifactFor),
+    init_artifacts: artifacts,
     init_volumes: volumes
       .filter((key) => model.volumes?.[key] && !model.volumes[key].external)
       .map((name) => ({ name })),
     images: services
       .filter(([, { build }]) => build)
       .map(([service]) => ({ service, build_policy: 'OnChange' as const })),
+    docker_compose_init: init?.makes.length ? [`docker compose run --rm ${init.name}`] : [],
     one_shots: running
       .filter(([name, service]) => !awaited.includes(name) && isLikelyOneShot(name, service))
       .map(([name]) => name),
@@ -42,7 +53,7 @@ export function propose(survey: Survey): Proposal {
     name: 'default',
     ...Object.fromEntries(Object.entries(lists).filter(([, list]) => list.length > 0)),
   }
-  return { definition, todo: todoFor(survey) }
+  return { definition, todo: todoFor(survey, artifacts, init) }
 }
 
 export function proposalText({ definition, todo }: Proposal): string {
@@ -62,34 +73,67 @@ export function proposalText({ definition, todo }: Proposal): string {
   return document.toString({ lineWidth: 0 })
 }
 
+function findInitService({ dir, model, active, files }: Survey): InitService | undefined {
+  const [name, service] =
+    Object.entries(model.services).find(
+      ([name, service]) => !active.includes(name) && /^(init|setup)$/.test(name) && isLikelyOneShot(name, service),
+    ) ?? []
+  if (!name || !service) return undefined
+  // A mount of the whole checkout says nothing of what the service writes.
+  const written = hostMounts(model, service).filter(({ path, readOnly }) => !readOnly && !isWithin(path, dir))
+  const missing = files.filter(({ use, exists, tracked }) => use === 'secret' && !exists && !tracked)
+  return { name, makes: missing.filter((file) => written.some(({ path }) => isWithin(path, join(dir, file.path)))) }
+}
+
 /** Only what can be made again is declared, since `clean` deletes what is declared. */
-function artifactFor({ path, use, required, exists, tracked, example, secretName = '' }: UsedFile): InitArtifact[] {
-  if (tracked) return []
-  if (use === 'secret')
-    return !exists && isPasswordLike(secretName, basename(path)) ? [{ path, value_from: 'RandomSecret' }] : []
+function artifactFor(file: UsedFile, init: InitService | undefined): InitArtifact[] {
+  const { path, use, required, exists, tracked, example } = file
+  if (tracked || (use === 'secret' && exists)) return []
+  if (use === 'secret') {
+    if (isUidMarker(basename(path))) return [{ path, value_from: 'HostUID' }]
+    // The project's own generator knows the formats.
+    if (init?.makes.includes(file)) return [{ path }]
+    return isPassword(file) ? [{ path, value_from: 'RandomSecret' }] : []
+  }
   const optional = use === 'env' && !required && path !== '.env'
   return example && !optional ? [{ path, copy_from: example }] : []
 }
 
-function todoFor({ model, active, files, complaint = '' }: Survey): string[] {
-  const unmade = files.filter((file) => file.required && !file.exists && artifactFor(file).length === 0)
-  const initService = Object.entries(model.services).find(
-    ([name, service]) => !active.includes(name) && /^(init|setup)$/.test(name) && isLikelyOneShot(name, service),
-  )
+function isPassword({ use, path, secretName = '' }: UsedFile): boolean {
+  return use === 'secret' && isPasswordLike(secretName, basename(path))
+}
+
+function todoFor(survey: Survey, artifacts: InitArtifact[], init: InitService | undefined): string[] {
+  const { model, files, shellSettings, complaint = '' } = survey
+  const undeclared = files.filter((file) => file.required && !artifacts.some(({ path }) => path === file.path))
+  const unmade = undeclared.filter(({ exists }) => !exists)
+  const ownPasswords = undeclared.filter((file) => file.exists && !file.tracked && isPassword(file))
   const variables = unique(
     [...complaint.matchAll(/required variable "?(\w+)"? is missing a value/g)].map((match) => match[1]),
   )
   const unexplained = variables.length === 0 && complaint !== '' && !/env file .* not found/.test(complaint)
+  const onlyIf = (condition: unknown, item: string): string[] => (condition ? [item] : [])
   return [
     ...unmade.map(({ path, use, example }) => {
-      const why = use === 'secret' ? 'a certificate, key or token cannot be a random value' : 'it has no example file'
+      const why = use === 'secret' ? 'a random value may not do for it' : 'it has no example file of its own'
       return `Supply ${path}${example ? ` (see ${example})` : ''}: ${why}.`
     }),
     ...variables.map((name) => `Set ${name} in .env: the Compose file requires it.`),
-    ...(unexplained ? ['Compose does not load the project yet; see why with: sitectl compose config --quiet'] : []),
-    ...(initService
+    ...shellSettings.map((name) => `Put ${name} into .env or a context: only this shell has it.`),
+    ...onlyIf(unexplained, 'Compose does not load the project yet; see why with: sitectl compose config --quiet'),
+    ...onlyIf(
+      complaint && Object.keys(model.services).length === 0,
+      'The services cannot be read yet, so volumes and images are inferred on each run, and no one-shot is listed.',
+    ),
+    ...onlyIf(
+      ownPasswords.length > 0,
+      `A fresh clone will lack ${abridge(ownPasswords.map(({ path }) => path))}. To have them generated there, list them under init_artifacts with value_from: RandomSecret.`,
+    ),
+    ...(init
       ? [
-          `If the service ${initService[0]} prepares the site, add: docker_compose_init: [docker compose run --rm ${initService[0]}]`,
+          init.makes.length > 0
+            ? `Check that ${init.name} makes every artifact that has only a path. Take out any that you supply: clean would delete it.`
+            : `If the service ${init.name} prepares the site, add: docker_compose_init: [docker compose run --rm ${init.name}]`,
         ]
       : []),
   ]

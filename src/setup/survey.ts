@@ -1,15 +1,16 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, join, relative, resolve } from 'node:path'
-import { loadModel, modelError } from '../docker/load-model.js'
+import { isMalformed, loadModel, modelError } from '../docker/load-model.js'
 import { backingFiles, type Model, mountSources, type Service } from '../docker/model.js'
 import { checkCompose } from '../docker/version.js'
 import { isWithin, statIfPresent } from '../files.js'
 import type { Checkout } from '../project/checkout.js'
-import { composeFiles, envFiles, noComposeFileError } from '../project/compose-files.js'
+import { composeFiles, composeSettings, envFiles, noComposeFileError } from '../project/compose-files.js'
 import { trackedFiles } from '../project/git.js'
-import { resolveParents } from '../reconcile/artifacts.js'
+import { expandVariables } from '../project/variables.js'
+import { observeInferredArtifacts, resolveParents } from '../reconcile/artifacts.js'
 import { unique } from '../text.js'
-import { exampleNamesFor } from './guesses.js'
+import { exampleNamesFor, SHARED_EXAMPLES } from './guesses.js'
 
 /** A file in the checkout that the project reads. Paths are relative. */
 export interface UsedFile {
@@ -26,12 +27,15 @@ export interface UsedFile {
 
 /** What a project that nobody has described shows of itself. */
 export interface Survey {
+  dir: string
   /** With the services of all profiles. */
   model: Model
   active: string[]
   files: UsedFile[]
   /** Why the model does not load even with the example files, if it does not. */
   complaint: string | undefined
+  /** Compose's settings that only this shell has, and on which the proposal rests. */
+  shellSettings: string[]
 }
 
 type RawService = Service & { env_file?: (string | { path: string; required?: boolean | string })[] | string }
@@ -45,20 +49,30 @@ export async function surveyProject(checkout: Checkout): Promise<Survey> {
     loadModel(target),
     loadModel(target, { raw: true }),
   ])
-  if (!effective.model && !raw.model) throw modelError(raw.complaint)
+  const missing = effective.model ? [] : observeInferredArtifacts(checkout.dir, effective)
+  if (!effective.model && !raw.model) {
+    if (isMalformed(raw.complaint)) throw modelError(raw.complaint)
+    // Some projects cannot be read raw. Then the env file that Compose misses is all that can be known.
+    if (missing.length === 0) throw modelError(effective.complaint)
+  }
   const model = merge(raw.model, effective.model)
   const unprofiled = Object.entries(model.services).flatMap(([name, { profiles }]) => (profiles?.length ? [] : [name]))
   const active = effective.model ? Object.keys(effective.model.services) : unprofiled
 
   const uses = [
     ...envFiles(checkout).map((file): Use => ({ file, use: 'env', required: false })),
+    ...missing.map(({ file }): Use => ({ file, use: 'env', required: true })),
     ...active.flatMap((name) => usesOf(model, name, raw.model?.services[name])),
   ]
   return {
+    dir: checkout.dir,
     model,
     active,
-    files: await describeFiles(checkout.dir, uses),
+    files: await describeFiles(checkout.dir, uses, composeSettings(target)),
     complaint: effective.model ? undefined : effective.complaint,
+    shellSettings: ['COMPOSE_FILE', 'COMPOSE_PROFILES'].filter(
+      (name) => process.env[name] && process.env[name] === checkout.env[name],
+    ),
   }
 }
 
@@ -94,15 +108,26 @@ function usesOf(model: Model, name: string, raw: RawService | undefined): Use[] 
   ]
 }
 
-async function describeFiles(dir: string, uses: Use[]): Promise<UsedFile[]> {
+async function describeFiles(dir: string, uses: Use[], variables: NodeJS.ProcessEnv): Promise<UsedFile[]> {
   const byFile = new Map<string, Use>()
   for (const use of uses) {
-    const file = resolve(dir, use.file.replace(/\$\{\w+:?-([^${}]*)\}/g, '$1'))
+    // The checkout's own path may hold a "$", which is no variable.
+    const typed = use.file.startsWith(`${dir}/`) ? use.file.slice(dir.length + 1) : use.file
+    const file = resolve(
+      dir,
+      expandVariables(typed, (name) => variables[name]),
+    )
     const earlier = byFile.get(file)
-    const inside = file !== dir && isWithin(dir, resolveParents(file)) && !relative(dir, file).includes('$')
+    const inside =
+      file !== dir &&
+      isWithin(dir, resolveParents(file)) &&
+      !relative(dir, file).includes('$') &&
+      !namesUnsetVariable(typed, variables)
     if (inside && (!earlier || (use.required && !earlier.required))) byFile.set(file, use)
   }
-  const candidates = [...byFile].map(([file, use]) => ({ ...use, file, example: findExample(file) }))
+  const candidates = withoutSharedExamples(
+    [...byFile].map(([file, use]) => ({ ...use, file, example: findExample(file) })),
+  )
   const relevant = candidates.filter(({ use, example }) => use !== 'mount' || example)
   const tracked = new Set(await trackedFiles(unique(relevant.map(({ file }) => file))))
   return relevant.map(({ file, example, ...use }) => ({
@@ -112,6 +137,19 @@ async function describeFiles(dir: string, uses: Use[]): Promise<UsedFile[]> {
     tracked: tracked.has(file),
     example: example && relative(dir, example),
   }))
+}
+
+function namesUnsetVariable(path: string, variables: NodeJS.ProcessEnv): boolean {
+  return [...path.matchAll(/\$\{?(\w+)(:?[-+])?/g)].some(([, name = '', fallback]) => !fallback && !variables[name])
+}
+
+/** An example.env goes to the one file that needs it. Of several that do, nobody can tell which it is for. */
+function withoutSharedExamples<T extends Use & { example: string | undefined }>(files: T[]): T[] {
+  return files.map((each) => {
+    if (!each.example || !SHARED_EXAMPLES.includes(basename(each.example))) return each
+    const loses = files.some((other) => other !== each && other.example === each.example && other.required)
+    return loses ? { ...each, example: undefined } : each
+  })
 }
 
 function findExample(file: string): string | undefined {

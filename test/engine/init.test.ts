@@ -71,9 +71,9 @@ test('what cannot be made again is never declared, and what is missing of it is 
     name: 'default',
     init_artifacts: [{ path: 'secrets/root_password', value_from: 'RandomSecret' }],
   })
-  expect(todo.map((item) => /Supply ([^:]+)/.exec(item)[1])).toEqual([
+  expect(todo.map((item) => /(?:Supply|will lack) (\S+)[:.] /.exec(item)[1])).toEqual([
     'absent.env',
-    ...['tls_key', 'site.crt', 'github_token', 'smtp_password'].map((name) => `secrets/${name}`),
+    ...['tls_key', 'site.crt', 'github_token', 'smtp_password', 'old_password'].map((name) => `secrets/${name}`),
   ])
   expect(site.has('sitectl.yaml')).toBe(false)
 })
@@ -91,4 +91,64 @@ test('init shows its proposal and asks', async ({ sandbox }) => {
     terminal.type(keys)
     expect([await terminal.exitCode(), site.has('sitectl.yaml')]).toEqual([exitCode, exitCode === 0])
   }
+})
+
+test("secrets in the folder of a project's own init service are left to that service", async ({ sandbox }) => {
+  const secrets = { ...fileSecrets('db_password', 'site.pem', 'UID'), other_password: { file: 'other/password' } }
+  const site = sandbox.site({
+    'compose.yaml': {
+      services: {
+        init: script('cd /out; echo ours | tee db_password site.pem', {
+          profiles: ['none'],
+          volumes: ['./secrets:/out', './other:/other:ro', '.:/all'],
+        }),
+        app: idle({ secrets: Object.keys(secrets) }),
+      },
+      secrets,
+    },
+  })
+  expect((await site.json('init --yes')).definition).toEqual({
+    name: 'default',
+    init_artifacts: [
+      { path: 'secrets/db_password' },
+      { path: 'secrets/site.pem' },
+      { path: 'secrets/UID', value_from: 'HostUID' },
+      { path: 'other/password', value_from: 'RandomSecret' },
+    ],
+    docker_compose_init: ['docker compose run --rm init'],
+  })
+  await site.up()
+  expect(await site.exec('app', 'cat /run/secrets/site.pem')).toBe('ours')
+})
+
+test('a project that Compose can read neither raw nor without .env is adopted, and starts', async ({ sandbox }) => {
+  const site = sandbox.site({
+    'compose.yaml': { include: ['app.yml'] },
+    'app.yml': {
+      services: { db: idle(), app: idle({ env_file: '.env', depends_on: ['${DB}'], volumes: ['${DATA}:/data'] }) },
+    },
+    '.env.example': 'DB=db\nDATA=./data\n',
+  })
+  const { definition } = await site.json('init --yes')
+  expect(definition.init_artifacts).toEqual([{ path: '.env', copy_from: '.env.example' }])
+  expect((await site.up()).kinds).toContain('up')
+})
+
+test.for([
+  [['site.env'], [{ path: 'site.env', copy_from: 'example.env' }]],
+  [['db.env', 'web.env'], undefined],
+  [['${STAGE:-dev}.env', '${UNSET}/own.env'], [{ path: 'dev.env', copy_from: 'example.env' }]],
+])('one example.env is not copied twice for %j', async ([env_file, expected], { sandbox }) => {
+  const files = { 'compose.yaml': { services: { app: idle({ env_file }) } }, 'example.env': 'A=1\n' }
+  const site = sandbox.site(files, `Mes sités, $HOME/${sandbox.name}`)
+  expect((await site.json('init --dry-run')).definition.init_artifacts).toEqual(expected)
+})
+
+test('a Compose file of another name is suggested, and a setting of the shell is not relied on', async ({
+  sandbox,
+}) => {
+  const site = sandbox.site({ 'docker-compose.small.yml': { services: { app: idle() } } })
+  expect((await site.failure('init --yes')).advice.join()).toContain('COMPOSE_FILE=docker-compose.small.yml')
+  const { todo } = await site.json('init --dry-run', { env: { COMPOSE_FILE: 'docker-compose.small.yml' } })
+  expect(todo).toEqual([expect.stringContaining('Put COMPOSE_FILE into .env')])
 })

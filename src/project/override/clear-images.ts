@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs'
+import type { Service } from '../../docker/model.js'
 import { SitectlError } from '../../errors.js'
 import { unique } from '../../text.js'
 import type { Checkout } from '../checkout.js'
@@ -32,8 +33,10 @@ export function clearImages(checkout: Checkout, named: string[], dialogue: Dialo
     const unknown = named.find((name) => !known.includes(name))
     if (unknown !== undefined && before.services) throw unknownServiceError(unknown, known)
 
-    // The image of a service that only the override file defines overrides nothing, and the service needs it.
-    const isOverride = (name: string) => edited.includes(name) || (defaults.services?.has(name) ?? true)
+    // Where only the override file gives a service an image or a build, it overrides nothing, and the service needs it.
+    const standsAlone = (service?: Service) => Boolean(service?.image || service?.build)
+    const isOverride = (name: string) =>
+      edited.includes(name) || !defaults.services || standsAlone(defaults.services.get(name))
     const services = named.length > 0 ? unique(named) : overridden.filter(isOverride)
     const text = file.text && inFile(file, () => clearInText(file.text ?? '', services))
     const remaining = readSettings(text ?? '')

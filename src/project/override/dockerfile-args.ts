@@ -3,6 +3,7 @@ import { DockerfileParser } from 'dockerfile-ast'
 import { dockerfileOf } from '../../cache/build-recipe.js'
 import type { Build } from '../../docker/model.js'
 import { unlessMissing } from '../../files.js'
+import { expandVariables } from '../variables.js'
 
 /** By convention, the build arg from which a built service takes its base image. */
 export const BASE_IMAGE = 'BASE_IMAGE'
@@ -27,17 +28,11 @@ export function dockerfileArgs(dockerfile: string, given: Record<string, string 
       const [name, value] = [property.getName(), property.getValue()]
       if (defaults.has(name) && (value === null || !initial.has(instruction))) continue
       const isLiteral = value === null || property.getUnescapedValue()?.startsWith("'")
-      defaults.set(name, isLiteral ? value : expand(value, (other) => given[other] ?? defaults.get(other) ?? ''))
+      defaults.set(
+        name,
+        isLiteral ? value : expandVariables(value, (other) => given[other] ?? defaults.get(other) ?? undefined),
+      )
     }
   }
   return defaults
-}
-
-/** Other forms, such as `${A#b}`, stay as they are, and so never pass for an image name. */
-function expand(value: string, lookUp: (name: string) => string): string {
-  return value.replace(/\$(\w+)|\$\{(\w+)(?::([-+])([^${}]*))?\}/g, (_all, bare, braced, operator, word) => {
-    const found = lookUp(bare ?? braced)
-    if (operator === '-') return found || word
-    return operator === '+' ? found && word : found
-  })
 }

@@ -14,7 +14,7 @@ export interface View {
 
 export type ViewResult = View | { services?: undefined; complaint: string }
 
-const AWAITS_VARIABLES = /env file|required variable|variable is not set/
+const AWAITS_VARIABLES = /env file|required variable|No value is set/
 
 export async function requireView(target: Target): Promise<View> {
   const view = await loadView(target)
@@ -22,24 +22,25 @@ export async function requireView(target: Target): Promise<View> {
   throw modelError(view.complaint)
 }
 
-export async function loadView(target: Target): Promise<ViewResult> {
+export async function loadView(target: Target, lenient = false): Promise<ViewResult> {
   if (composeFiles(target).loaded.length === 0) throw noComposeFileError(target.dir)
-  const view = await loadViewAs(target, false)
+  const view = await loadViewAs(target, false, lenient)
   if (view.services || !AWAITS_VARIABLES.test(view.complaint)) return view
-  const raw = await loadViewAs(target, true)
+  const raw = await loadViewAs(target, true, lenient)
   return raw.services ? raw : view
 }
 
-/** The project as it would be without the override file. */
+/** The project as it would be without the override file, which may be what completes a service. */
 export function loadDefaultView(target: Target): Promise<ViewResult> {
   const { loaded, override } = composeFiles(target)
   const files = loaded.filter((file) => file !== override).map((file) => relative(target.dir, file))
   if (files.length === 0) return Promise.resolve({ project: '', services: new Map(), raw: false })
-  return loadView({ ...target, env: { ...target.env, COMPOSE_FILE: files.join('\n'), COMPOSE_PATH_SEPARATOR: '\n' } })
+  const env = { ...target.env, COMPOSE_FILE: files.join('\n'), COMPOSE_PATH_SEPARATOR: '\n' }
+  return loadView({ ...target, env }, true)
 }
 
-export async function loadViewAs(target: Target, raw: boolean): Promise<ViewResult> {
-  const result = await loadModel(target, { allProfiles: true, raw })
+export async function loadViewAs(target: Target, raw: boolean, lenient = false): Promise<ViewResult> {
+  const result = await loadModel(target, { allProfiles: true, raw, lenient })
   if (!result.model) return { complaint: result.complaint }
   const services = Object.entries(result.model.services)
   return {

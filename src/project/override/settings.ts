@@ -58,23 +58,34 @@ function owningService(subject: string, services: string[]): string {
 
 function retagged(name: string, { build, image }: Service, tag: string, view: View): Setting {
   const current = build ? build.args?.[BASE_IMAGE] || declaredArgs(build)?.get(BASE_IMAGE) : image
-  // A variable that is still to be filled in does no harm in the old tag, which goes.
-  const repository = repositoryOf(current?.replace(/\$\{[^}]*\}|\$\w+/g, 'X') ?? '')
+  // A variable that is still to be filled in, or is blank, does no harm in the old tag, which goes.
+  const repository = repositoryOf(current?.replace(/\$\{[^}]*\}|\$\w+/g, 'X').replace(/:$/, '') ?? '')
   if (repository && current?.startsWith(repository)) {
     return { service: name, ...(build && { arg: BASE_IMAGE }), value: `${repository}:${tag}` }
   }
   const whole = `sitectl image set ${build ? `--build-arg ${name}.${BASE_IMAGE}` : `--image ${name}`}=IMAGE:${tag}`
+  const versionArgs = Object.keys(build?.args ?? {}).filter((arg) => /version|tag$/i.test(arg))
   const problem = current
     ? `"${current}" does not say which image that is`
     : `it has no ${build ? `${BASE_IMAGE} build arg, in the Compose files or as a default in its Dockerfile` : 'image'}`
   throw new SitectlError(`Cannot change the tag of ${name}: ${problem}.`, {
     code: 'ImageUnknown',
-    advice: [
-      ...(build && !current
-        ? [`Start its Dockerfile with "ARG ${BASE_IMAGE}=IMAGE" and "FROM \${${BASE_IMAGE}}".`]
-        : []),
-      ...(view.raw && current ? ['Its variables have no values yet. Set them, or run: sitectl compose reconcile'] : []),
-      `Or name the whole image: ${whole}`,
-    ],
+    advice:
+      build && !current
+        ? [
+            ...versionArgs
+              .slice(0, 3)
+              .map(
+                (arg) =>
+                  `If ${arg} chooses it: ${commandText(['sitectl', 'image', 'set', '--build-arg', `${name}.${arg}=${tag}`])}`,
+              ),
+            `For --tag to work, start its Dockerfile with "ARG ${BASE_IMAGE}=IMAGE" and "FROM \${${BASE_IMAGE}}".`,
+          ]
+        : [
+            ...(view.raw && current
+              ? ['Its variables have no values yet. Set them, or run: sitectl compose reconcile']
+              : []),
+            `Or name the whole image: ${whole}`,
+          ],
   })
 }
