@@ -3,7 +3,7 @@ import { dirname } from 'node:path'
 import { isConfigHash } from '../docker/config-hashes.js'
 import type { Container } from '../docker/containers.js'
 import { backingFiles, imageName, type Model, type Service, sharedServices } from '../docker/model.js'
-import type { Image } from '../docker/resources.js'
+import { type Image, runsImage } from '../docker/resources.js'
 
 /** `null` is "no information". */
 export type Marker = boolean | null
@@ -39,7 +39,7 @@ export function markersOf(facts: MarkerFacts): Map<string, Markers> {
     const image = facts.images.get(imageName(facts.model, name, facts.env))
     const markers = known.get(name) ?? {
       recreatePending: containers.length > 0 && recreatePending(name, service, containers),
-      updateReady: image !== undefined && containers.some(({ imageId }) => imageId !== image.id),
+      updateReady: image !== undefined && containers.some((container) => !runsImage(container, image)),
       restartPending: restartPending(facts, service, containers),
     }
     known.set(name, markers)
