@@ -14,8 +14,14 @@ export function readTextFile(file: string): string | undefined {
   const text = new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes)
   const undecodable = text.search(/[\0\uFFFD]/)
   if (undecodable === -1) return text
-  const line = text.slice(0, undecodable).split('\n').length
-  throw invalidFile(`${file}:${line}: this is not UTF-8 text.`, 'Save the file with the encoding UTF-8.')
+  throw invalidFile(
+    `${file}:${lineAt(text, undecodable)}: this is not UTF-8 text.`,
+    'Save the file with the encoding UTF-8.',
+  )
+}
+
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split('\n').length
 }
 
 export function invalidFile(message: string, ...advice: string[]): SitectlError {

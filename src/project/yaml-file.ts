@@ -2,7 +2,8 @@ import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocume
 import type * as z from 'zod/mini'
 import { messageOf } from '../errors.js'
 import { describeIssue } from './schema-issues.js'
-import { invalidFile, readTextFile } from './text-file.js'
+import { invalidFile, lineAt, readTextFile } from './text-file.js'
+import { findLoneReturn, findSlip, type Slip } from './yaml-slips.js'
 
 export interface YamlFile {
   document: Document
@@ -14,9 +15,11 @@ export interface YamlFile {
 export function readYaml<T>(file: string, schema: z.ZodMiniType<T>): T | undefined {
   const text = readTextFile(file)
   if (text === undefined) return undefined
+  refuse(file, text, findLoneReturn)
   const { document, placeOf } = parseYaml(file, text)
   const result = schema.safeParse(plainData(file, document), { reportInput: true })
   if (result.success) return result.data
+  refuse(file, text, findSlip)
   const { path, problem, advice } = describeIssue(schema, result.error.issues)
   throw invalidFile(`${placeOf(offsetOf(document, path))}: ${problem}`, ...advice)
 }
@@ -32,6 +35,7 @@ export function parseYaml(file: string, text: string): YamlFile {
   }
   const [error] = document.errors
   if (error) {
+    refuse(file, text, findSlip)
     const problem = error.code === 'MULTIPLE_DOCS' ? 'A second YAML document starts here' : error.message
     const advice = error.code === 'TAB_AS_INDENT' ? 'Indent with spaces.' : 'Correct the YAML at that place.'
     throw invalidFile(`${placeOf(error.pos[0])}: ${problem}.`, advice)
@@ -62,6 +66,12 @@ export function offsetOf(document: Document, path: PropertyKey[]): number {
     if (isNode(marker)) offset = marker.range?.[0] ?? offset
   }
   return offset
+}
+
+function refuse(file: string, text: string, find: (text: string) => Slip | undefined): void {
+  const bare = text.replace(/^\uFEFF/, '')
+  const slip = find(bare)
+  if (slip) throw invalidFile(`${file}:${lineAt(bare, slip.offset)}: ${slip.problem}`, slip.advice)
 }
 
 /** As people mean it: `[sleep, 1.10]` holds words, and a key with no value is left out. */

@@ -3,8 +3,9 @@ import { Document, isMap, isScalar, visit } from 'yaml'
 import { hostMounts, mountSources } from '../docker/model.js'
 import { isWithin } from '../files.js'
 import type { CreateDefinition, InitArtifact } from '../plugins/schema.js'
+import { readEnvFiles } from '../project/env-file.js'
 import { oneShotsOf } from '../reconcile/health.js'
-import { abridge, unique } from '../text.js'
+import { abridge, soundsSecret, unique } from '../text.js'
 import { isLikelyOneShot, isPasswordLike, isUidMarker } from './guesses.js'
 import type { Survey, UsedFile } from './survey.js'
 
@@ -119,6 +120,16 @@ function todoFor(survey: Survey, artifacts: InitArtifact[], init: InitService | 
       return `Supply ${path}${example ? ` (see ${example})` : ''}: ${why}.`
     }),
     ...variables.map((name) => `Set ${name} in .env: the Compose file requires it.`),
+    ...files.flatMap(({ path, use, exists, example }) => {
+      if (use !== 'env' || exists || !example || !artifacts.some((each) => each.path === path)) return []
+      const names = Object.keys(readEnvFiles([join(survey.dir, example)], {})).filter(
+        (name) => soundsSecret(name) && !name.endsWith('_FILE'),
+      )
+      return onlyIf(
+        names.length > 0,
+        `${path} gets the example's ${abridge(names, 3)}. For values of your own, copy and edit it before the first start.`,
+      )
+    }),
     ...shellSettings.map((name) => `Put ${name} into .env or a context: only this shell has it.`),
     ...onlyIf(unexplained, 'Compose does not load the project yet; see why with: sitectl compose config --quiet'),
     ...onlyIf(

@@ -127,9 +127,11 @@ test('a project that Compose can read neither raw nor without .env is adopted, a
     'app.yml': {
       services: { db: idle(), app: idle({ env_file: '.env', depends_on: ['${DB}'], volumes: ['${DATA}:/data'] }) },
     },
-    '.env.example': 'DB=db\nDATA=./data\n',
+    '.env.example': 'DB=db\nDATA=./data\nDB_PASSWORD=hunter2\n',
   })
-  const { definition } = await site.json('init --yes')
+  const { definition, text } = await site.json('init --yes')
+  expect(text).toContain(".env gets the example's DB_PASSWORD.")
+  expect(text).not.toContain('hunter2')
   expect(definition.init_artifacts).toEqual([{ path: '.env', copy_from: '.env.example' }])
   expect((await site.up()).kinds).toContain('up')
 })

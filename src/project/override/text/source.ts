@@ -13,6 +13,8 @@ import {
   visit,
 } from 'yaml'
 import { SitectlError } from '../../../errors.js'
+import { lineAt } from '../../text-file.js'
+import { findLoneReturn, findSlip, type Slip } from '../../yaml-slips.js'
 import type { Entry } from './entries.js'
 
 const MAX_ALIASED_LENGTH = 8 * 1024 * 1024
@@ -35,21 +37,20 @@ export class OverrideTextError extends SitectlError {
 
 export function parseSource(file: string): Source {
   const text = file.replace(/^\ufeff/, '')
-  // Compose breaks a line there and this parser does not, so the two would read different files.
-  const loneReturn = text.search(/\r(?!\n)/)
-  if (loneReturn !== -1) {
-    throw new OverrideTextError(
-      text,
-      loneReturn,
-      'a line ends in CR alone.',
-      'Save the file with LF or CRLF line ends.',
-    )
-  }
+  refuse(text, findLoneReturn(text))
   // Compose reports duplicate keys, and this parser's check for them takes quadratic time.
   const documents = [...parseAllDocuments(text, { keepSourceTokens: true, uniqueKeys: false, prettyErrors: false })]
   const [error] = documents.flatMap((document) => document.errors)
-  if (error) throw new OverrideTextError(text, error.pos[0], error.message, 'Correct the YAML, then try again.')
+  if (error)
+    refuse(
+      text,
+      findSlip(text) ?? { offset: error.pos[0], problem: error.message, advice: 'Correct the YAML, then try again.' },
+    )
   return { text, documents, targets: findAliasTargets(text, documents), children: new Map() }
+}
+
+function refuse(text: string, slip: Slip | undefined): void {
+  if (slip) throw new OverrideTextError(text, slip.offset, slip.problem, slip.advice)
 }
 
 export function resolve(source: Source, node: Node | undefined): Node | undefined {
@@ -87,10 +88,6 @@ export function isBlank(node: Node | undefined): boolean {
 export function itemTokensOf(node: Node | undefined): CST.CollectionItem[] {
   const token = isCollection(node) ? node.srcToken : undefined
   return token && 'items' in token ? token.items : []
-}
-
-function lineAt(text: string, offset: number): number {
-  return text.slice(0, offset).split('\n').length
 }
 
 function findAliasTargets(text: string, documents: Document.Parsed[]): Map<Alias, Node> {
