@@ -26,6 +26,8 @@ const recordSchema = z.object({
   initFinished: z.boolean(),
   /** Kept from the start of an init until a successful up, to find containers that mount a replaced artifact. */
   beforeInit: z.optional(z.object({ artifacts: hashes, containers: names })),
+  /** The inline secrets and configs that each service was last started with, and the containers that hold older ones. */
+  inline: z.optional(z.object({ services: hashes, outdated: names })),
   /** The paths of the `RandomSecret` artifacts that the site has run with. */
   secrets: names,
   /** What each `copy_from` artifact held when it was copied. */

@@ -50,7 +50,8 @@ export class Engine {
   /** Like `get`, but what does not exist is `undefined`. */
   async find<T>(path: string): Promise<T | undefined> {
     const reply = await this.request('GET', path)
-    return reply.status === 404 ? undefined : parse<T>(reply)
+    // A name with an empty part, as from a blank variable, is answered with a redirect.
+    return reply.status === 404 || (reply.status >= 300 && reply.status < 400) ? undefined : parse<T>(reply)
   }
 
   /** Removes an object. One that is already gone counts as removed. */

@@ -1,9 +1,8 @@
-import { statSync } from 'node:fs'
-import { dirname } from 'node:path'
 import { isConfigHash } from '../docker/config-hashes.js'
 import type { Container } from '../docker/containers.js'
-import { backingFiles, imageName, type Model, type Service, sharedServices } from '../docker/model.js'
+import { imageName, type Model, type Service, sharedServices } from '../docker/model.js'
 import { type Image, runsImage } from '../docker/resources.js'
+import { mountedFiles, startedBefore } from '../reconcile/edited-files.js'
 
 /** `null` is "no information". */
 export type Marker = boolean | null
@@ -24,6 +23,8 @@ export interface MarkerFacts {
   replicas: Map<string, Container[]>
   hashes: Map<string, string>
   images: Map<string, Image>
+  /** Containers that Compose would keep, but that sitectl's up recreates for their inline secrets and configs. */
+  outdated: (container: Container) => boolean
   /** When each mounted file last changed; absent where that cannot be seen. */
   changedAt: Map<string, number | undefined>
 }
@@ -46,6 +47,7 @@ export function markersOf(facts: MarkerFacts): Map<string, Markers> {
     return markers
   }
   const recreatePending = (name: string, service: Service, containers: Container[]): Marker => {
+    if (containers.some(facts.outdated)) return true
     const hosts = sharedServices(service).map((shared) => shared.service)
     if (changesAtStart(facts.model, service) || !hosts.every((host) => facts.replicas.has(host))) return null
     const hash = facts.hashes.get(name)
@@ -58,26 +60,12 @@ export function markersOf(facts: MarkerFacts): Map<string, Markers> {
   return new Map(Object.keys(facts.model.services).map((name) => [name, markersFor(name)]))
 }
 
-export function mountedFiles(model: Model, service: Service): string[] {
-  return [...backingFiles(model, service, 'secrets'), ...backingFiles(model, service, 'configs')]
-}
-
-export function lastChangeOf(file: string): number | undefined {
-  try {
-    const { mtimeMs, ctimeMs } = statSync(file)
-    // A file that was moved into place keeps its old time, but changes its folder. A chmod changes neither.
-    return Math.min(ctimeMs, Math.max(mtimeMs, statSync(dirname(file)).mtimeMs))
-  } catch {
-    return undefined
-  }
-}
-
 function restartPending({ model, changedAt }: MarkerFacts, service: Service, containers: Container[]): Marker {
   const live = containers.filter(({ state }) => state === 'running' || state === 'paused')
   return anyOf(
     mountedFiles(model, service).flatMap((file) => {
       const changed = changedAt.get(file)
-      return live.map(({ detail }) => (detail && changed !== undefined ? Math.floor(changed) > detail.startedAt : null))
+      return live.map(({ detail }) => (detail && changed !== undefined ? startedBefore(detail, changed) : null))
     }),
   )
 }

@@ -3,7 +3,9 @@ import { type Container, type Health, replicasByService, withDetail } from '../d
 import { type Model, replicaCount } from '../docker/model.js'
 import { type Condition, conditionsOf } from '../reconcile/conditions.js'
 import { diagnose } from '../reconcile/diagnose.js'
+import { lastChangeOf, mountedFiles } from '../reconcile/edited-files.js'
 import { assessHealth } from '../reconcile/health.js'
+import { holdsOldInlineContent } from '../reconcile/inline-content.js'
 import { healthFacts, type Observation } from '../reconcile/observe.js'
 import { identityOf, type ProjectIdentity } from '../reconcile/outcome.js'
 import { look } from '../reconcile/reconcile.js'
@@ -12,7 +14,7 @@ import type { Run } from '../reconcile/run.js'
 import { urlsOf } from '../reconcile/urls.js'
 import { unique } from '../text.js'
 import { composeCalls } from './compose-calls.js'
-import { lastChangeOf, type Markers, markersOf, mountedFiles, NO_INFORMATION } from './markers.js'
+import { type Markers, markersOf, NO_INFORMATION } from './markers.js'
 import { type Verdict, verdictsOf } from './verdicts.js'
 
 export interface ServiceReport extends Markers, Verdict {
@@ -114,7 +116,15 @@ async function readMarkers(
   const files = unique(Object.values(model.services).flatMap((service) => mountedFiles(model, service)))
   const changedAt = new Map(files.map((file) => [file, lastChangeOf(file)]))
   const replicas = replicasByService(containers)
-  return markersOf({ model, env: site.checkout.env, replicas, hashes, images: docker.images, changedAt })
+  return markersOf({
+    model,
+    env: site.checkout.env,
+    replicas,
+    hashes,
+    images: docker.images,
+    changedAt,
+    outdated: (container) => site.managed && holdsOldInlineContent(observation, container),
+  })
 }
 
 function upHasOwnContext({ definition }: Observation): boolean {

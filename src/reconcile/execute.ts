@@ -9,6 +9,7 @@ import { unique } from '../text.js'
 import { imageRecordOf } from './build-needs.js'
 import { claimProject } from './claim.js'
 import { checkOwnership } from './guards.js'
+import { inlineRecordFor } from './inline-content.js'
 import { hintsFrom, type Observation, observe } from './observe.js'
 import { afterRunning } from './one-shot-mounts.js'
 import { makePlan, type PlanOptions } from './plan.js'
@@ -115,6 +116,8 @@ async function runBuild(run: Run, step: Step, before: Observation, options: Exec
 async function runUp(run: Run, step: Step, before: Observation, options: ExecuteOptions): Promise<Observation> {
   const { model, modelResult } = before
   if (!modelResult.model || !model) throw modelError(modelResult.model ? '' : modelResult.complaint)
+  if (before.record.inline || Object.keys(before.inlineContent).length > 0)
+    remember(before, { inline: inlineRecordFor(before) })
   const start = { step, model, observation: before, waitSeconds: options.waitSeconds ?? DEFAULT_WAIT_SECONDS }
   let now = await startServices(run, start, () =>
     observe(run.site, run.engine, { model: modelResult, hints: hintsFrom(before) }),

@@ -13,6 +13,7 @@ import { type Artifact, hostUid, observeDeclaredArtifacts, observeInferredArtifa
 import { type BuiltImage, observeBuilds } from './builds.js'
 import { beginDockerState, type DockerState, projectHasObjects, type Scope } from './docker-state.js'
 import { type HealthFacts, oneShotsOf } from './health.js'
+import { observeInlineContent } from './inline-content.js'
 import { observeOrigins, type Standing } from './neighbours.js'
 import { type OneShotMounts, observeOneShotMounts } from './one-shot-mounts.js'
 import { awaitsEnvFile, checkComposeFileExists, checkInitCanMend } from './pending-model.js'
@@ -33,6 +34,7 @@ export interface Observation extends Recalled {
   builds: BuiltImage[]
   oneShots: string[]
   oneShotMounts: OneShotMounts[]
+  inlineContent: Record<string, string>
   /** The fingerprint of the shell variables that matter beyond the model. */
   variables: string
   docker: DockerState
@@ -85,7 +87,8 @@ export async function observe(site: Site, engine: Engine, options: ObserveOption
     builds: model ? await observeBuilds(site, { model, images: docker.images, override, contents }) : [],
     oneShots,
     oneShotMounts: model ? observeOneShotMounts(model, oneShots) : [],
-    variables: variablesFingerprint(site, model),
+    inlineContent: model ? observeInlineContent(checkout, model) : {},
+    variables: variablesFingerprint(site),
     docker,
     origins: observeOrigins(checkout, docker.containers),
   }
@@ -122,14 +125,13 @@ function cacheKey({ checkout, plugin = '', definition }: Site, overrideText: str
   }
 }
 
-/** Compose's own settings, what feeds secrets and configs, and what the definition's commands mention. */
-function variablesFingerprint({ checkout: { env }, definition }: Site, model: Model | undefined): string {
+/** Compose's own settings, and what the definition's commands mention. */
+function variablesFingerprint({ checkout: { env }, definition }: Site): string {
   const commands = JSON.stringify([definition.docker_compose_build, definition.docker_compose_up])
   const names = [
     ...Object.keys(env)
       .filter((name) => /^(COMPOSE_(?!PROGRESS|ANSI|MENU)|DOCKER_DEFAULT_PLATFORM$)/.test(name))
       .sort(),
-    ...Object.values({ ...model?.secrets, ...model?.configs }).flatMap(({ environment }) => environment ?? []),
     ...[...commands.matchAll(/\$\{?(\w+)/g)].flatMap((match) => match[1] ?? []),
   ]
   return digest(names.map((name) => [name, env[name]]))

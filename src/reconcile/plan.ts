@@ -106,7 +106,7 @@ function upStep({ observation, entry, options }: PlanInput, earlier: Pick<StepDr
 function hookNotes({ model, docker: { containers } }: Observation, replaced: (service: string) => boolean): string[] {
   const replicas = replicasByService(containers)
   return Object.entries(model?.services ?? {}).flatMap(([name, { pre_start = [] }]) => {
-    const running = replicas.get(name)?.some(({ state }) => state === 'running')
+    const running = replicas.get(name)?.some(({ state }) => state === 'running' || state === 'paused')
     if (pre_start.length === 0 || (running && !replaced(name))) return []
     const runners = containers.filter((container) => container.service === name && isHookRunner(container, model))
     return [

@@ -8,6 +8,7 @@ import type { ModelResult } from '../docker/load-model.js'
 import { checkCompose } from '../docker/version.js'
 import { SitectlError } from '../errors.js'
 import type { Site } from '../plugins/site.js'
+import { editedFilesWarning } from './edited-files.js'
 import type { ExecuteOptions, Execution } from './execute.js'
 import { hintsFrom, observe } from './observe.js'
 import { type Outcome, outcomeOf } from './outcome.js'
@@ -53,12 +54,11 @@ export async function look(
 
 /** Unless the plan is empty, the caller holds the lock. */
 export async function converge(run: Run, execution: Execution, plan = makePlan(execution)): Promise<Outcome> {
-  if (plan.steps.length === 0) {
-    await refreshHints(execution)
-    return outcomeOf(run.site, execution.observation, plan)
-  }
-  const { execute } = await import('./execute.js')
-  const { observation, done } = await execute(run, execution)
+  const isHit = plan.steps.length === 0
+  if (isHit) await refreshHints(execution)
+  const { observation, done } = isHit ? execution : await (await import('./execute.js')).execute(run, execution)
+  const warning = await editedFilesWarning(run.engine, observation, execution.entry?.markedAt ?? 0)
+  if (warning) run.reporter.warn(warning)
   return outcomeOf(run.site, observation, { cache: plan.cache, steps: done })
 }
 

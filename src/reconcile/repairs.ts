@@ -3,6 +3,7 @@ import type { Container } from '../docker/containers.js'
 import { hostMounts, type Model } from '../docker/model.js'
 import { isWithin } from '../files.js'
 import { abridge, type Command, unique } from '../text.js'
+import { holdsOldInlineContent } from './inline-content.js'
 import type { Observation } from './observe.js'
 
 /** What `up` would get wrong or leave undone by itself, and the commands that go before it. */
@@ -21,6 +22,7 @@ export function repairsFor(observation: Observation): Repairs {
 
   const reasons: [string[], string][] = [
     [servicesWhere(mountsReplacedArtifact(observation, model)), 'mounts an artifact that init replaces'],
+    [servicesWhere((container) => holdsOldInlineContent(observation, container)), 'an inline secret or config changed'],
     [servicesWhere(({ workingDir = '' }) => origins[workingDir] === 'gone'), 'started before the checkout moved'],
     [servicesWhere((container) => isCutOff(container, model, docker.networks)), 'cut off from a network'],
   ]

@@ -1,6 +1,7 @@
 import { interruptedError, messageOf, SitectlError, usageError } from '../errors.js'
 import { fileError } from '../files.js'
 import { linesOf } from '../text.js'
+import { adviceLine } from './advice.js'
 import { type Line, paint } from './output.js'
 
 /** Sorts what was thrown into the user's problems and ours. */
@@ -22,11 +23,7 @@ export function asFailure(error: unknown): SitectlError {
 }
 
 export function failureLines({ message, details, advice }: SitectlError): Line[] {
-  return [
-    [paint('red', 'Error: '), message],
-    ...details.map((line) => `  ${line}`),
-    ...advice.map((line) => [paint('cyan', '  → '), line]),
-  ]
+  return [[paint('red', 'Error: '), message], ...details.map((line) => `  ${line}`), ...advice.map(adviceLine)]
 }
 
 export function failureDocument({ code, message, details, advice, result }: SitectlError): object {

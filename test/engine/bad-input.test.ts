@@ -88,6 +88,13 @@ test('a line of .env that Compose cannot read is named, not quoted', async ({ sa
   expect(stderr).not.toContain('hunter22')
 })
 
+test('an image name that a blank variable has mangled is left for Compose to refuse', async ({ sandbox }) => {
+  const site = sandbox.site(
+    databaseSite({}, { a: idle({ image: '${UNSET:-}/a:${UNSET:-}' }), b: idle({ image: 'Upper Case' }) }),
+  )
+  expect((await site.reconcile('--dry-run')).kinds).toEqual(['init', 'up'])
+})
+
 test('a wrong flag is a usage error, and an unmanaged checkout cannot be reconciled', async ({ sandbox }) => {
   const site = sandbox.site({ 'compose.yaml': { services: { app: idle() } } })
   expect(await site.failure('compose reconcile --wait-timeout soon')).toMatchObject({ code: 'Usage', exitCode: 2 })

@@ -156,3 +156,37 @@ test('a damaged or unwritable cache costs time and nothing else', async ({ sandb
   writeFileSync(sandbox.state.cache, 'a file where the folder should be')
   expect((await site.up()).kinds).toEqual(['up'])
 })
+
+test('inline configs and secrets are applied, though Compose overlooks them', async ({ sandbox }) => {
+  const files = (content, password) => ({
+    'compose.yaml': {
+      services: {
+        app: script('grep -q good /conf && sleep 3600', { configs: ['conf'], secrets: ['password'] }),
+        other: idle(),
+      },
+      configs: { conf: { content } },
+      secrets: { password: { environment: 'PASSWORD' } },
+    },
+    '.env': `PASSWORD=${password}\n`,
+  })
+  const site = sandbox.site({ 'sitectl.yaml': definition(), ...files('bad', 'one') })
+  await site.failure('compose up')
+  site.write(files('good', 'one'))
+  await site.up()
+
+  site.write(files('good', 'two'))
+  expect((await site.up()).causes).toBe('app: an inline secret or config changed')
+  expect(await site.exec('app', 'cat /conf /run/secrets/password')).toBe('goodtwo')
+  expect((await site.up()).cache).toBe('hit')
+})
+
+test('an edited secret file is not passed over in silence', async ({ sandbox }) => {
+  const site = sandbox.site(databaseSite())
+  expect((await site.ok('compose up')).stderr).not.toContain('Warning')
+  site.write({ 'secrets/password': 'edited' })
+  expect((await site.ok('compose up')).stderr).toBe(
+    'Warning: secrets/password changed after db started. To apply that: sitectl compose restart db',
+  )
+  await site.ok('compose restart db')
+  expect((await site.ok('compose up')).stderr).not.toContain('Warning')
+})

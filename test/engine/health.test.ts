@@ -127,3 +127,15 @@ test('secrets and escape codes in a log do not reach the terminal', async ({ san
   expect(stderr).not.toContain('\x1b')
   expect(stdout + stderr).not.toContain(site.read(SECRET.path))
 })
+
+test.for([-3600_000, 3600_000])(
+  "a clock %i ms off the daemon's, as with a VM, changes no verdict",
+  async (drift, { sandbox }) => {
+    const site = siteOf(sandbox, { app: idle(), job: script('exit ${CODE}'), last: idle(completed('job')) })
+    site.write({ 'drift.cjs': `const { now } = Date; Date.now = () => now() + ${drift}` })
+    const options = (CODE) => ({ env: { CODE, NODE_OPTIONS: `--require ${site.path('drift.cjs')}` } })
+    expect((await site.failure('compose up', options('3'))).message).toContain('job: exited with code 3')
+    await site.up(options('0'))
+    expect((await site.up(options('0'))).cache).toBe('hit')
+  },
+)

@@ -185,8 +185,9 @@ test('changed inline config content is marked just when up would recreate for it
   await site.up()
   expect(await marks(site)).toEqual([])
   site.write(files('two'))
-  // Compose 2.29.7, 2.40.1 and 5.5.1 all leave the content out of the hash, so none of them recreates.
+  // Compose 2.29.7, 2.40.1 and 5.5.1 all leave the content out of the hash, so it is sitectl that recreates.
   const predicted = await marks(site)
+  expect(predicted).toEqual(['app recreatePending'])
   expect(await recreatedByUp(site)).toEqual(predicted)
 })
 

@@ -50,6 +50,7 @@ export function healthySite() {
     builds: [{ service: 'web', image: 'web', policy: 'IfNotPresent', id: 'sha-web', recipe: 'recipe', bases: [] }],
     oneShots: oneShotsOf(model),
     oneShotMounts: [{ service: 'migrate', readOnly: '', writable: '' }],
+    inlineContent: {},
     variables: 'variables',
     docker: {
       at: NOW,

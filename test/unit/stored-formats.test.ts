@@ -1,0 +1,26 @@
+import { cpSync, readFileSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
+import { expect, vi } from 'vitest'
+import { parse } from 'yaml'
+import { readRecord } from '../../src/cache/record.js'
+import { siteFileSchema } from '../../src/plugins/schema.js'
+import { readYaml } from '../../src/project/yaml-file.js'
+import { offlineTest as test } from '../support/sandbox.js'
+
+const sample = (name) => fileURLToPath(new URL(`../stored/${name}`, import.meta.url))
+const contentOf = (name) => parse(readFileSync(sample(name), 'utf8'))
+
+test('a record of version 1 opens whole, from where it was stored', ({ sandbox }) => {
+  cpSync(sample('record-1.json'), `${sandbox.state.data}/checkouts/e7c7ea0ba435fd310e06a812a878b49a.json`)
+  vi.stubEnv('SITECTL_DATA_DIR', sandbox.state.data)
+  expect(readRecord('/srv/shop')).toEqual(contentOf('record-1.json'))
+})
+
+test('contexts of version 1 open whole', async ({ sandbox }) => {
+  cpSync(sample('config-1.json'), `${sandbox.state.config}/config.json`)
+  expect(await sandbox.site().json('config view')).toEqual(contentOf('config-1.json'))
+})
+
+test('a sitectl.yaml of the first release opens whole', () => {
+  expect(readYaml(sample('sitectl-1.yaml'), siteFileSchema)).toEqual(contentOf('sitectl-1.yaml'))
+})
