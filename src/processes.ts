@@ -20,7 +20,9 @@ export async function signalTree(pid: number, signal: NodeJS.Signals): Promise<n
 }
 
 /** Asks a child and its descendants to end, and kills those that do not. */
-export async function stopTree(pid: number): Promise<void> {
+export async function stopTree(pid: number, afterCtrlC: boolean): Promise<void> {
+  // Ctrl-C has ended the child, so what it started in the background is now found only by our process group.
+  if (afterCtrlC && !childrenDetach()) send(-process.pid, 'SIGTERM')
   let alive = await signalTree(pid, 'SIGTERM')
   for (const deadline = Date.now() + GRACE_MS; alive.length > 0 && Date.now() < deadline; ) {
     await sleep(20)

@@ -14,7 +14,7 @@ export class Invocation {
   get signal(): AbortSignal {
     if (this.#interrupts) return this.#interrupts.signal
     const interrupts = new AbortController()
-    for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => interrupts.abort())
+    for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => interrupts.abort(name))
     this.#interrupts = interrupts
     return interrupts.signal
   }

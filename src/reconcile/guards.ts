@@ -88,12 +88,12 @@ export function projectNameOf(dir: string): string {
     .replace(/^[_-]+/, '')
 }
 
-function checkSecretsSurvive({ artifacts, record, initVolumes, docker, model, provisional }: Observation): void {
+function checkSecretsSurvive({ artifacts, record, initVolumes, docker }: Observation): void {
   const lost = artifacts
     .filter(({ path, value_from, fault }) => fault && value_from === 'RandomSecret' && record.secrets.includes(path))
     .map(({ path }) => path)
-  // Until the env file is back, only the record knows what the volumes are called.
-  const recorded = provisional || !model ? (record.project?.initVolumes ?? []) : []
+  // Only the record knows the volumes of other profiles, or any at all until a lost env file is back.
+  const recorded = record.project?.initVolumes ?? []
   const names = unique([...initVolumes.map(({ name }) => name), ...recorded])
   const surviving = names.filter((name) => docker.volumes.some((volume) => volume.name === name))
   if (lost.length === 0 || surviving.length === 0) return

@@ -29,7 +29,7 @@ async function runCommand({ dir, env, signal }: Target, command: Command): Promi
   })
   let stopping: Promise<void> | undefined
   const stop = (): void => {
-    if (child.pid) stopping = stopTree(child.pid)
+    if (child.pid) stopping = stopTree(child.pid, signal?.reason === 'SIGINT')
   }
   signal?.addEventListener('abort', stop)
   const result = await child

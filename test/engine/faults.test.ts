@@ -7,10 +7,10 @@ import { inTerminal, until } from '../support/terminal.js'
 
 const FAULTS = ['failure', 'SIGINT', 'SIGTERM', 'SIGKILL']
 
-/** `sh gate STEP` fails or hangs when a file says so. It hangs in a grandchild that ignores SIGINT. */
+/** `sh gate STEP` fails or hangs when a file says so. It hangs in a grandchild that ignores SIGINT and SIGHUP. */
 const GATE = `[ ! -e "fail-$1" ] || exit 3
 [ -e "hold-$1" ] || exit 0
-sleep 120 >/dev/null 2>&1 &
+nohup sleep 120 >/dev/null 2>&1 &
 exec >/dev/null 2>&1
 echo $$ $! > pids.new && mv pids.new pids
 wait

@@ -141,6 +141,17 @@ test('a lost secret stops everything while its data survives', async ({ sandbox 
   expect(await site.exec('db', 'cat /data/file /run/secrets/password')).toBe(`precious\n${site.read(SECRET.path)}`)
 })
 
+test('the data of a profile that is not active guards its secret too', async ({ sandbox }) => {
+  const files = databaseSite({}, { other: idle() })
+  files['compose.yaml'].services.db.profiles = ['db']
+  const site = sandbox.site(files)
+  await site.up({ env: { COMPOSE_PROFILES: 'db' } })
+  site.remove(SECRET.path)
+  expect((await site.failure('compose up')).code).toBe('SecretLost')
+  await site.reconcile('--reset-init --yes')
+  expect([await sandbox.list('volume'), site.has(SECRET.path)]).toEqual([[], true])
+})
+
 test('a secret is simply made again when no data needs the old one', async ({ sandbox }) => {
   const site = await startedSite(sandbox)
   site.write(databaseSite({ init_artifacts: [SECRET, { path: 'secrets/added', value_from: 'RandomSecret' }] }))

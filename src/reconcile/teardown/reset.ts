@@ -11,7 +11,8 @@ import { type Confirm, executeTeardown, prepareTeardown } from './teardown.js'
 
 /** Removes the declared artifacts and the init volumes, then reconciles with force. */
 export async function resetInit(run: Run, asked: ReconcileOptions, confirm: Confirm): Promise<Outcome> {
-  const options = { ...asked, force: true }
+  // A secret that is lost beside a volume that stays is made anew too, or this would be no way out.
+  const options = { ...asked, force: true, newSecrets: true }
   checkManaged(run.site)
   // Looking first also refuses a site that could be torn down but not started again.
   const prepare = () => Promise.all([look(run, options), prepareTeardown(run, 'reset')])
