@@ -30,8 +30,8 @@ const REMEDIES: [RegExp, string][] = [
   [/invalid URL escape/, 'This Compose cannot work below a folder with "%" in its name. Rename that folder.'],
   [/unexpected character "(\uFFFD|\\x00)|invalid .*UTF-8/, 'Save the file named above with the encoding UTF-8.'],
   [
-    /env file .* not found/,
-    'Create that file. If the project has an example of it, sitectl init proposes to copy that.',
+    /env file .* not found|couldn't find env file/,
+    'Create that file, or declare it under init_artifacts so that up does. sitectl init finds its example, if there is one.',
   ],
   [
     /required variable|^(invalid |no port|error while interpolating).*No value is set/s,

@@ -104,8 +104,9 @@ function fromRaw(model: Model): Model {
   return { ...model, services: Object.fromEntries(services) }
 }
 
+/** That variables are unset stays, since it is often the cause. */
 function withoutWarnings(complaint: string): string {
   return linesOf(complaint)
-    .filter((line) => !line.startsWith('warning: '))
+    .filter((line) => !/^warning: (?!No value is set)/.test(line))
     .join('\n')
 }

@@ -1,4 +1,5 @@
 import { Engine } from '../docker/engine.js'
+import { remedyFor } from '../docker/load-model.js'
 import { imageName, type Model } from '../docker/model.js'
 import { findImages, type Image } from '../docker/resources.js'
 import { hasErrorCode, SitectlError } from '../errors.js'
@@ -25,7 +26,7 @@ import {
   missingHealthcheck,
   uncheckedHealthNote,
 } from './rules/dependencies.js'
-import { scriptWithCrlf, secretNotIgnored, secretUnreadable, userLeftToImage } from './rules/files.js'
+import { missingFile, scriptWithCrlf, secretNotIgnored, secretUnreadable, userLeftToImage } from './rules/files.js'
 import { invalidImage, obsoleteVersion, swarmOnly, unpinnedImage } from './rules/services.js'
 
 const RULES: Rule[] = [
@@ -40,6 +41,7 @@ const RULES: Rule[] = [
   unpinnedImage,
   rootCredentials,
   databaseNotAwaited,
+  missingFile,
   secretNotIgnored,
   secretUnreadable,
   scriptWithCrlf,
@@ -120,11 +122,7 @@ function rejection(complaint: string | undefined, others: Remark[]): Remark[] {
   if (others.some(saysTheSame)) return []
   const service = /service "([^"]+)"/.exec(complaint)?.[1]
   const keys = /\b(?:services|volumes|networks|secrets|configs)(?:\.(?!ya?ml\b)[\w-]+)+/.exec(complaint)?.[0].split('.')
-  const fix = /env file .* not found|couldn't find env file/.test(complaint)
-    ? 'Create that file, or declare it under init_artifacts so that up does.'
-    : /required variable/.test(complaint)
-      ? 'Set that variable in .env'
-      : 'Correct what Compose names, then check again: it stops at its first complaint.'
+  const fix = remedyFor(complaint) ?? 'Correct what Compose names, then check again: it stops at its first complaint.'
   const at = keys ?? (service ? ['services', service] : [])
   return [{ severity: 'error', rule: 'compose-invalid', at, message: complaint, fix }]
 }

@@ -51,6 +51,8 @@ test("unset variables take one line, after Compose's reason", async ({ sandbox }
   const { details, advice } = await site.failure('status')
   expect(details).toEqual([expect.stringContaining('invalid spec'), expect.stringMatching(/No value is set .* more/)])
   expect(advice.join()).toContain('sitectl init')
+  const [finding] = JSON.parse((await site.run('validate --json')).stdout).findings
+  expect(finding).toMatchObject({ message: expect.stringContaining('No value is set'), fix: advice[0] })
 })
 
 test('a folder that gives no project name asks for one, and takes it from an example', async ({ sandbox }) => {

@@ -76,6 +76,13 @@ test('what cannot be made again is never declared, and what is missing of it is 
     ...['tls_key', 'site.crt', 'github_token', 'smtp_password', 'old_password'].map((name) => `secrets/${name}`),
   ])
   expect(site.has('sitectl.yaml')).toBe(false)
+
+  await site.ok('init --yes')
+  site.write({ 'absent.env': '', 'secrets/tls_key': 'mine' })
+  const { findings } = await site.json('validate')
+  expect(findings.filter(({ rule }) => rule === 'missing-file').map(({ path }) => path)).toEqual(
+    ['site.crt', 'github_token', 'smtp_password'].map((name) => `secrets.${name}.file`),
+  )
 })
 
 test('init shows its proposal and asks', async ({ sandbox }) => {

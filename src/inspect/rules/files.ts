@@ -1,10 +1,10 @@
-import { closeSync, openSync, readdirSync, readSync, type Stats, statSync } from 'node:fs'
+import { closeSync, existsSync, openSync, readdirSync, readSync, type Stats, statSync } from 'node:fs'
 import { dirname, join, posix, resolve } from 'node:path'
 import { backingFiles, hostMounts, type Model, type Service } from '../../docker/model.js'
 import { isWithin } from '../../files.js'
 import { ignoredPaths, repositoryOf } from '../../project/git.js'
 import { commandText, unique } from '../../text.js'
-import type { Remark, Subject } from '../finding.js'
+import { isUnresolved, type Remark, type Subject } from '../finding.js'
 import { shortPath } from '../places.js'
 
 const HEAD_BYTES = 512
@@ -31,6 +31,30 @@ export async function secretNotIgnored({ site: { checkout, definition }, whole }
       message: `Git would commit the generated secret ${path}.`,
       fix: `Add /${posix.normalize(path)} to .gitignore. If git tracks it already: ${commandText(['git', 'rm', '--cached', path])}`,
     }))
+}
+
+/** Declared artifacts turn the inference of files off, so nothing else would tell of these before up fails. */
+export function missingFile({ site: { checkout, definition }, model }: Subject): Remark[] {
+  if (!definition.init_artifacts || definition.docker_compose_init) return []
+  const declared = definition.init_artifacts.map(({ path }) => resolve(checkout.dir, path))
+  return (['secrets', 'configs'] as const).flatMap((kind) => {
+    const used = Object.values(model.services).flatMap((service) => (service[kind] ?? []).map(({ source }) => source))
+    return unique(used).flatMap((name): Remark[] => {
+      const file = model[kind]?.[name]?.file
+      if (!file || existsSync(file) || declared.some((path) => isWithin(path, file))) return []
+      const path = shortPath(checkout.dir, file)
+      if (isUnresolved(path)) return []
+      return [
+        {
+          severity: 'warning',
+          rule: 'missing-file',
+          at: [kind, name, 'file'],
+          message: `${path} is missing, and nothing in the definition makes it, so up will fail.`,
+          fix: 'Put it there, or declare it under init_artifacts.',
+        },
+      ]
+    })
+  })
 }
 
 export function secretUnreadable({ site, model, images }: Subject): Remark[] {

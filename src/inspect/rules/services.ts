@@ -18,7 +18,7 @@ export function invalidImage({ model }: Subject): Remark[] {
     rule: 'invalid-image',
     at: ['services', names[0] ?? '', 'image'],
     message: `Docker will refuse "${image}", the image of ${abridge(names)}: it is no valid name.`,
-    fix: 'Correct the name, or set the variables in it in .env',
+    fix: 'Correct the name, or set the variables in it in .env. sitectl init finds an example of that file, if there is one.',
   }))
 }
 
