@@ -1,5 +1,6 @@
 import { closest } from 'fastest-levenshtein'
 import * as z from 'zod/mini'
+import { toDotPath } from 'zod/v4/core'
 
 export interface DescribedIssue {
   path: PropertyKey[]
@@ -20,7 +21,7 @@ export function describeIssue(schema: z.ZodMiniType, issues: z.core.$ZodIssue[])
   const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0]
   if (!issue) return { path: [], problem: 'It is not valid.', advice: [] }
   const { path } = issue
-  const subject = z.core.toDotPath(path) || 'The file'
+  const subject = toDotPath(path) || 'The file'
   const say = (problem: string, ...advice: string[]): DescribedIssue => ({ path, problem, advice })
   switch (issue.code) {
     case 'unrecognized_keys': {
