@@ -24,10 +24,6 @@ export function abridge(items: string[], most = 5, separator = ', '): string {
   return `${items.slice(0, most).join(separator)} and ${items.length - most} more`
 }
 
-export function unique<T>(items: Iterable<T>): T[] {
-  return [...new Set(items)]
-}
-
 /** Whether a variable, build arg or file of this name is likely to hold a secret. */
 export function soundsSecret(name: string): boolean {
   return /pass|pwd|secret|token|salt|key|credential|auth(?!or)|private|licen[cs]e/i.test(name)

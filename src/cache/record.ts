@@ -12,6 +12,8 @@ const hashes = z.record(z.string(), z.string())
 const recordSchema = z.object({
   version: z.literal(VERSION),
   dir: z.string(),
+  /** Survives a rename of the folder. */
+  folderId: z.optional(z.string()),
   plugin: z.optional(z.string()),
   /** The Compose project that this checkout owns. Of two claims on one daemon, the later holds. */
   project: z.optional(

@@ -1,25 +1,19 @@
 import { composeCommand } from '../docker/cli.js'
 import { listContainers } from '../docker/containers.js'
 import { Engine } from '../docker/engine.js'
-import type { HeadStart } from '../docker/head-start.js'
-import { modelError } from '../docker/load-model.js'
+import { loadModel, modelError } from '../docker/load-model.js'
 import { checkCompose } from '../docker/version.js'
 import type { Checkout } from '../project/checkout.js'
-import { runCommands } from '../reconcile/run-commands.js'
+import { runCommands } from '../reconcile/execute/run-commands.js'
 import { urlsOf } from '../reconcile/urls.js'
 import { urlLines } from '../ui/outcome.js'
 import type { Invocation } from './invocation.js'
 
 /** A plain up where there is nothing to reconcile: in an unmanaged checkout, or from a definition's own command. */
-export async function bareUp(
-  invocation: Invocation,
-  checkout: Checkout,
-  headStart: HeadStart,
-  args: string[],
-): Promise<object> {
-  const engine = new Engine(checkout, headStart.tunnel)
+export async function bareUp(invocation: Invocation, checkout: Checkout, args: string[]): Promise<object> {
+  const engine = new Engine(checkout)
   try {
-    const result = await headStart.model
+    const result = await loadModel(checkout)
     if (!result.model) throw await checkCompose(checkout).then(() => modelError(result.complaint))
     await engine.request('GET', '/_ping')
     await runCommands(checkout, [composeCommand(args)], invocation.progress)

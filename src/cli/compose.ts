@@ -1,7 +1,8 @@
 import { isNestedRun } from '../cache/nesting.js'
-import { takeHeadStart } from '../docker/head-start.js'
+import { HeadStart } from '../docker/head-start.js'
 import { passToCompose } from '../docker/pass-through.js'
 import { type Choice, chooseCheckout, isManaged } from '../project/checkout.js'
+import { OBSERVATION } from './early-calls.js'
 import { Invocation } from './invocation.js'
 import { announce, localCheckout } from './local-checkout.js'
 import type { Route } from './route.js'
@@ -19,12 +20,12 @@ export function runCompose(route: ComposeRoute): Promise<void> {
 
     const bareUp = ['up', '-d', '--remove-orphans', ...(route.noBuild ? ['--no-build'] : [])]
     if (choice.kind === 'remote' && !route.json) return passThrough(choice, bareUp)
-    const checkout = localCheckout(choice, invocation.signal)
-    const headStart = takeHeadStart(checkout)
+    const local = localCheckout(choice, invocation.signal)
+    const checkout = { ...local, headStart: new HeadStart(local, OBSERVATION) }
     if (isManaged(checkout) && !isNestedRun(checkout.dir)) {
-      return (await import('./managed-up.js')).managedUp(invocation, checkout, headStart, route.noBuild)
+      return (await import('./managed-up.js')).managedUp(invocation, checkout, route.noBuild)
     }
-    return (await import('./bare-up.js')).bareUp(invocation, checkout, headStart, bareUp)
+    return (await import('./bare-up.js')).bareUp(invocation, checkout, bareUp)
   })
 }
 

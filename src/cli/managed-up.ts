@@ -1,4 +1,3 @@
-import type { HeadStart } from '../docker/head-start.js'
 import type { Checkout } from '../project/checkout.js'
 import type { Outcome } from '../reconcile/outcome.js'
 import { reconcile } from '../reconcile/reconcile.js'
@@ -6,13 +5,8 @@ import { outcomeLines } from '../ui/outcome.js'
 import type { Invocation } from './invocation.js'
 import { withRun } from './open-run.js'
 
-export async function managedUp(
-  invocation: Invocation,
-  checkout: Checkout,
-  { model, tunnel }: HeadStart,
-  noBuild: boolean,
-): Promise<Outcome> {
-  const outcome = await withRun(checkout, invocation.progress, (run) => reconcile(run, { noBuild }, model), tunnel)
+export async function managedUp(invocation: Invocation, checkout: Checkout, noBuild: boolean): Promise<Outcome> {
+  const outcome = await withRun(checkout, invocation.progress, (run) => reconcile(run, { noBuild }))
   invocation.show(outcomeLines(outcome))
   return outcome
 }

@@ -1,11 +1,17 @@
-import { Config, flush, run, settings } from '@oclif/core'
+import { Config, flush, type Interfaces, run, settings } from '@oclif/core'
 import { messageOf } from '../errors.js'
 import { packageRoot } from '../package-root.js'
+import type { Checkout } from '../project/checkout.js'
 import { stateFolders } from '../project/state-folders.js'
 import { Invocation } from './invocation.js'
 import { unknownCommandError } from './unknown-command.js'
 
-export async function runOclif(argv: string[]): Promise<void> {
+/** oclif hands its options on to the command. */
+export interface OclifOptions extends Interfaces.Options {
+  early?: Checkout
+}
+
+export async function runOclif(argv: string[], early: Checkout | undefined): Promise<void> {
   const invocation = new Invocation(argv.includes('--json'))
   // Otherwise oclif loads TypeScript whenever NODE_ENV is "test" or "development".
   settings.enableAutoTranspile = false
@@ -13,7 +19,8 @@ export async function runOclif(argv: string[]): Promise<void> {
   process.env.SITECTL_DATA_DIR ||= stateFolders().data
   try {
     // sitectl's own commands load no plugin's code, so none can slow or break them.
-    const config = await Config.load({ root: packageRoot(), userPlugins: false, devPlugins: false })
+    const options: OclifOptions = { root: packageRoot(), userPlugins: false, devPlugins: false, early }
+    const config = await Config.load(options)
     if (!isOwnCommand(config, argv)) {
       const { addPluginCommands } = await import('./plugin-commands.js')
       await addPluginCommands(config, argv[0] === 'help' ? argv[1] : argv[0], invocation.progress.warn)

@@ -1,17 +1,11 @@
 import { Engine } from '../docker/engine.js'
-import type { Tunnel } from '../docker/tunnel.js'
 import { loadSite } from '../plugins/site.js'
 import type { Checkout } from '../project/checkout.js'
 import type { Reporter, Run } from '../reconcile/run.js'
 
 /** Loads the site and connects to its daemon for as long as `work` takes. */
-export async function withRun<T>(
-  checkout: Checkout,
-  reporter: Reporter,
-  work: (run: Run) => Promise<T>,
-  tunnel?: Tunnel,
-): Promise<T> {
-  const engine = new Engine(checkout, tunnel)
+export async function withRun<T>(checkout: Checkout, reporter: Reporter, work: (run: Run) => Promise<T>): Promise<T> {
+  const engine = new Engine(checkout)
   try {
     return await work({ site: await loadSite(checkout), engine, reporter })
   } finally {

@@ -42,7 +42,7 @@ function takeLeadingContext(args: string[]): { context?: string; rest: string[] 
 }
 
 /** Takes out each `--name value` and `--name=value` that stands before any `--`. */
-function takeOption(args: string[], name: string): { values: string[]; rest: string[] } {
+export function takeOption(args: string[], name: string): { values: string[]; rest: string[] } {
   const values: string[] = []
   const rest: string[] = []
   const pending = [...args]

@@ -2,7 +2,7 @@ import { isNestedRun } from '../cache/nesting.js'
 import { SitectlError } from '../errors.js'
 import { loadSite } from '../plugins/site.js'
 import type { Checkout } from '../project/checkout.js'
-import { observeDeclaredArtifacts } from '../reconcile/artifacts.js'
+import { observeDeclaredArtifacts } from '../reconcile/observe/artifacts.js'
 import { abridge } from '../text.js'
 import { paint, tell } from '../ui/output.js'
 

@@ -32,7 +32,8 @@ export default class Init extends CheckoutCommand {
       tell(proposal)
       await requireConsent('Write this?', { yes: flags.yes, signal })
       adopt(checkout, adoption)
-      this.invocation.show([[GOOD, ` Wrote ${file}. Start the site with: sitectl compose up`]])
+      const next = adoption.todo.length > 0 ? 'See to what is left to you above, then start' : 'Start'
+      this.invocation.show([[GOOD, ` Wrote ${file}. ${next} the site with: sitectl compose up`]])
     }
     return { ...adoption, written: !flags['dry-run'] }
   }

@@ -1,11 +1,13 @@
 import { execFile } from 'node:child_process'
 import { dockerMissingError } from './failures.js'
+import type { HeadStart } from './head-start.js'
 
 /** Where and with which environment Docker and Compose run. */
 export interface Target {
   dir: string
   env: NodeJS.ProcessEnv
   signal?: AbortSignal
+  headStart?: HeadStart
 }
 
 export interface Output {

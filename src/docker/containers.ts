@@ -1,4 +1,4 @@
-import { unique } from '../text.js'
+import { groupBy, unique } from '../lists.js'
 import type { Engine } from './engine.js'
 
 export const LABEL = 'com.docker.compose.'
@@ -89,15 +89,10 @@ export async function withDetail(
 }
 
 export function replicasByService(containers: Container[]): Map<string, Container[]> {
-  const replicas = new Map<string, Container[]>()
-  for (const container of containers) {
-    if (container.role !== 'replica') continue
-    replicas
-      .set(container.service, replicas.get(container.service) ?? [])
-      .get(container.service)
-      ?.push(container)
-  }
-  return replicas
+  return groupBy(
+    containers.filter(({ role }) => role === 'replica'),
+    ({ service }) => service,
+  )
 }
 
 export function removeContainer(engine: Engine, id: string): Promise<void> {

@@ -34,9 +34,9 @@ export class Engine {
   #info?: Promise<DaemonInfo>
   #closed = false
 
-  constructor(target: Target, tunnel: Tunnel = openTunnel(target)) {
+  constructor(target: Target) {
     this.#target = target
-    this.#tunnel = tunnel
+    this.#tunnel = target.headStart?.takeTunnel() ?? openTunnel(target)
     this.#agent.createConnection = () => {
       if (this.#tunnel.socket.destroyed) this.#tunnel = openTunnel(target)
       return this.#tunnel.socket

@@ -1,5 +1,6 @@
 import { SitectlError } from '../errors.js'
-import { abridge, linesOf, unique } from '../text.js'
+import { unique } from '../lists.js'
+import { abridge, linesOf } from '../text.js'
 import { captureDocker, type Target } from './cli.js'
 import type { Model } from './model.js'
 
@@ -40,6 +41,8 @@ const REMEDIES: [RegExp, string][] = [
 ]
 
 export async function loadModel(target: Target, options: ModelOptions = {}): Promise<ModelResult> {
+  const early = target.headStart?.takeModel(target, options)
+  if (early) return early
   const { allProfiles, raw, lenient, skipEnvFiles } = options
   const profiles = allProfiles ? ['--profile', '*'] : []
   const config = lenient ? ['--all-resources', 'config', '--no-consistency'] : ['config']

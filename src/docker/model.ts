@@ -1,4 +1,4 @@
-import { unique } from '../text.js'
+import { unique } from '../lists.js'
 
 /** The parts of `docker compose config --format json` that sitectl reads. Paths are absolute. */
 export interface Model {

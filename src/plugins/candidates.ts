@@ -2,10 +2,10 @@ import { accessSync, constants, readdirSync, readFileSync, statSync } from 'node
 import { delimiter, isAbsolute, join } from 'node:path'
 import * as z from 'zod/mini'
 import { unlessMissing } from '../files.js'
+import { unique } from '../lists.js'
 import { packageRoot } from '../package-root.js'
 import { stateFolders } from '../project/state-folders.js'
 import { invalidFile } from '../project/text-file.js'
-import { unique } from '../text.js'
 import type { Candidate } from './plugin.js'
 
 const EXECUTABLE_PREFIX = 'sitectl-'

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
 import { execa } from 'execa'
 import { SitectlError } from '../errors.js'
+import { groupBy } from '../lists.js'
 import { linesOf } from '../text.js'
 
 /** The files that git tracks at or below these absolute paths. Submodules answer for their own files. */
@@ -25,13 +26,10 @@ async function askEachRepository(
   paths: string[],
   ask: (root: string, names: string[]) => Promise<string>,
 ): Promise<string[]> {
-  const namesByRoot = new Map<string, string[]>()
-  for (const path of paths) {
-    const root = repositoryOf(dirname(path))
-    if (root) namesByRoot.set(root, [...(namesByRoot.get(root) ?? []), withSlashOf(path, relative(root, path))])
-  }
   const answers = await Promise.all(
-    [...namesByRoot].map(async ([root, names]) => {
+    [...groupBy(paths, (path) => repositoryOf(dirname(path)))].map(async ([root, inside]) => {
+      if (root === undefined) return []
+      const names = inside.map((path) => withSlashOf(path, relative(root, path)))
       const found = (await ask(root, names)).split('\0').filter(Boolean)
       return found.map((name) => withSlashOf(name, resolve(root, name)))
     }),

@@ -3,11 +3,12 @@ import type { CheckoutRecord } from '../cache/record.js'
 import { isLocked } from '../cache/state-files.js'
 import type { Engine } from '../docker/engine.js'
 import { SitectlError } from '../errors.js'
+import { unique } from '../lists.js'
 import type { Checkout } from '../project/checkout.js'
-import { commandText, unique } from '../text.js'
-import { type DockerState, projectHasObjects } from './docker-state.js'
-import { otherClaims, type Standing } from './neighbours.js'
-import type { Observation } from './observe.js'
+import { commandText } from '../text.js'
+import { type DockerState, projectHasObjects } from './observe/docker-state.js'
+import { rivalClaims, type Standing } from './observe/neighbours.js'
+import type { Observation } from './observe/observe.js'
 
 export interface Tenancy {
   project: string
@@ -29,7 +30,7 @@ export async function checkGuards(
   if (!newSecrets) checkSecretsSurvive(observation)
   return [
     ...(observation.recordDamaged ? ["This checkout's record is damaged, so init and the builds run again."] : []),
-    ...(observation.movedFrom ? [`This checkout has moved from ${observation.movedFrom}; its volumes are kept.`] : []),
+    ...(observation.movedFrom ? [`This checkout has moved from ${observation.movedFrom}.`] : []),
     ...(settled ? renameWarning(project, observation) : []),
   ]
 }
@@ -52,7 +53,7 @@ async function otherOwner({ dir }: Checkout, engine: Engine, tenancy: Tenancy): 
   const { project, record, docker, origins } = tenancy
   // Containers say where they came from; records speak only for what is left without them.
   if (Object.keys(origins).length > 0) return Object.keys(origins).find((folder) => origins[folder] === 'foreign')
-  const rivals = otherClaims(dir, project).flatMap(({ record, gone }) => (gone ? [] : [record]))
+  const rivals = rivalClaims(dir, project)
   // A project with nothing in it is free, unless another checkout is starting it right now.
   if (!projectHasObjects(project, docker)) return rivals.find((rival) => isLocked(rival.dir))?.dir
   if (rivals.length === 0) return undefined

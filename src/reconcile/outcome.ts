@@ -1,7 +1,7 @@
 import type { Site } from '../plugins/site.js'
-import { type Condition, conditionsOf } from './conditions.js'
-import type { Observation } from './observe.js'
-import type { Plan } from './plan.js'
+import type { Observation } from './observe/observe.js'
+import { type Condition, conditionsOf } from './plan/conditions.js'
+import type { Plan } from './plan/plan.js'
 import type { TimedStep } from './run.js'
 import { type ServiceUrl, urlsOf } from './urls.js'
 

@@ -4,15 +4,14 @@ import { isNestedRun } from '../cache/nesting.js'
 import { readRecord } from '../cache/record.js'
 import { isLocked } from '../cache/state-files.js'
 import { awaitedLater } from '../docker/head-start.js'
-import type { ModelResult } from '../docker/load-model.js'
 import { checkCompose } from '../docker/version.js'
 import { SitectlError } from '../errors.js'
 import type { Site } from '../plugins/site.js'
-import { editedFilesWarning } from './edited-files.js'
-import type { ExecuteOptions, Execution } from './execute.js'
-import { hintsFrom, observe } from './observe.js'
+import type { ExecuteOptions, Execution } from './execute/execute.js'
+import { editedFilesWarning } from './health/edited-files.js'
+import { hintsFrom, observe } from './observe/observe.js'
 import { type Outcome, outcomeOf } from './outcome.js'
-import { makePlan } from './plan.js'
+import { makePlan } from './plan/plan.js'
 import { type Run, type TimedStep, withSignal } from './run.js'
 
 export interface ReconcileOptions extends ExecuteOptions {
@@ -20,15 +19,19 @@ export interface ReconcileOptions extends ExecuteOptions {
 }
 
 /** Observe, plan, and do what is missing. A hit takes no lock and loads nothing that only a change needs. */
-export async function reconcile(run: Run, options: ReconcileOptions, model?: Promise<ModelResult>): Promise<Outcome> {
+export async function reconcile(run: Run, options: ReconcileOptions): Promise<Outcome> {
   const { checkout } = run.site
   checkManaged(run.site)
-  if (options.dryRun) return preview(run, await look(run, options, model))
+  if (options.dryRun) return preview(run, await look(run, options))
   checkNotNested(run.site)
 
   // Every run that changes anything rewrites the record, so an unchanged one shows that none came between.
   const recordBefore = digest(readRecord(checkout.dir))
-  const first = isLocked(checkout.dir) ? undefined : await look(run, options, model)
+  // What is seen while another run changes the site proves nothing.
+  const unlessOvertaken = (error: unknown): undefined => {
+    if (!isLocked(checkout.dir)) throw error
+  }
+  const first = isLocked(checkout.dir) ? undefined : await look(run, options).catch(unlessOvertaken)
   const plan = first && makePlan(first)
   if (first && plan?.steps.length === 0) return converge(run, first, plan)
 
@@ -39,14 +42,9 @@ export async function reconcile(run: Run, options: ReconcileOptions, model?: Pro
   })
 }
 
-export async function look(
-  run: Run,
-  options: ExecuteOptions,
-  model?: Promise<ModelResult>,
-  done: TimedStep[] = [],
-): Promise<Execution> {
+export async function look(run: Run, options: ExecuteOptions, done: TimedStep[] = []): Promise<Execution> {
   const entry = readCacheEntry(run.site.checkout.dir)
-  const observing = awaitedLater(observe(run.site, run.engine, { model, hints: entry?.hints }))
+  const observing = awaitedLater(observe(run.site, run.engine, { hints: entry?.hints }))
   // A Compose that has lately run this site is new enough. Its absence explains any other failure, so it goes first.
   if (!entry) await checkCompose(run.site.checkout)
   return { observation: await observing, entry, options, done }
@@ -56,7 +54,7 @@ export async function look(
 export async function converge(run: Run, execution: Execution, plan = makePlan(execution)): Promise<Outcome> {
   const isHit = plan.steps.length === 0
   if (isHit) await refreshHints(execution)
-  const { observation, done } = isHit ? execution : await (await import('./execute.js')).execute(run, execution)
+  const { observation, done } = isHit ? execution : await (await import('./execute/execute.js')).execute(run, execution)
   const warning = await editedFilesWarning(run.engine, observation, execution.entry?.markedAt ?? 0)
   if (warning) run.reporter.warn(warning)
   return outcomeOf(run.site, observation, { cache: plan.cache, steps: done })

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises'
 import type { Engine } from '../docker/engine.js'
 import type { Site } from '../plugins/site.js'
-import type { Step } from './steps.js'
+import type { Step } from './plan/steps.js'
 
 /** How a run tells the user what it is doing. */
 export interface Reporter {

@@ -11,7 +11,8 @@ export function entriesOf(dir: string): string[] {
       advice: ['Choose another --path.'],
     })
   }
-  return unlessMissing(dir, (path) => readdirSync(path)) ?? []
+  // macOS leaves this in any folder that the Finder has shown.
+  return (unlessMissing(dir, (path) => readdirSync(path)) ?? []).filter((name) => name !== '.DS_Store')
 }
 
 export function notEmptyError(dir: string): SitectlError {

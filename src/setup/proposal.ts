@@ -2,10 +2,11 @@ import { basename, join } from 'node:path'
 import { Document, isMap, isScalar, visit } from 'yaml'
 import { hostMounts, mountSources } from '../docker/model.js'
 import { isWithin } from '../files.js'
+import { unique } from '../lists.js'
 import type { CreateDefinition, InitArtifact } from '../plugins/schema.js'
 import { readEnvFiles } from '../project/env-file.js'
-import { oneShotsOf } from '../reconcile/health.js'
-import { abridge, soundsSecret, unique } from '../text.js'
+import { oneShotsOf } from '../reconcile/health/health.js'
+import { abridge, soundsSecret } from '../text.js'
 import { isLikelyOneShot, isPasswordLike, isUidMarker } from './guesses.js'
 import type { Survey, UsedFile } from './survey.js'
 
@@ -15,17 +16,10 @@ export interface Proposal {
   todo: string[]
 }
 
-/** A service behind a profile that seems to prepare the site, and the missing secrets in the folders that it writes. */
-interface InitService {
-  name: string
-  makes: UsedFile[]
-}
-
 const COMMENTS: Record<string, string> = {
   init_artifacts: 'Written when missing, and deleted by `sitectl compose clean`. List only what can be made again.',
   init_volumes: 'The data of the site. `sitectl compose reconcile --reset-init` deletes these.',
   images: 'OnChange rebuilds when a file of the build changes. IfNotPresent watches only the Dockerfile.',
-  docker_compose_init: 'Guessed: this service mounts the folders of the missing secrets. It runs when one is missing.',
   one_shots: 'Guessed from their names: services that do a job and exit. Take out any that keeps running.',
 }
 
@@ -35,8 +29,7 @@ export function propose(survey: Survey): Proposal {
   const running = services.filter(([name]) => active.includes(name))
   const awaited = oneShotsOf({ ...model, services: Object.fromEntries(running) })
   const volumes = unique(running.flatMap(([, service]) => mountSources(service, 'volume')))
-  const init = findInitService(survey)
-  const artifacts = files.flatMap((file) => artifactFor(file, init))
+  const artifacts = files.flatMap(artifactFor)
   const lists = {
     init_artifacts: artifacts,
     init_volumes: volumes
@@ -45,7 +38,6 @@ export function propose(survey: Survey): Proposal {
     images: services
       .filter(([, { build }]) => build)
       .map(([service]) => ({ service, build_policy: 'OnChange' as const })),
-    docker_compose_init: init?.makes.length ? [`docker compose run --rm ${init.name}`] : [],
     one_shots: running
       .filter(([name, service]) => !awaited.includes(name) && isLikelyOneShot(name, service))
       .map(([name]) => name),
@@ -54,7 +46,7 @@ export function propose(survey: Survey): Proposal {
     name: 'default',
     ...Object.fromEntries(Object.entries(lists).filter(([, list]) => list.length > 0)),
   }
-  return { definition, todo: todoFor(survey, artifacts, init) }
+  return { definition, todo: todoFor(survey, artifacts) }
 }
 
 export function proposalText({ definition, todo }: Proposal): string {
@@ -74,26 +66,12 @@ export function proposalText({ definition, todo }: Proposal): string {
   return document.toString({ lineWidth: 0 })
 }
 
-function findInitService({ dir, model, active, files }: Survey): InitService | undefined {
-  const [name, service] =
-    Object.entries(model.services).find(
-      ([name, service]) => !active.includes(name) && /^(init|setup)$/.test(name) && isLikelyOneShot(name, service),
-    ) ?? []
-  if (!name || !service) return undefined
-  // A mount of the whole checkout says nothing of what the service writes.
-  const written = hostMounts(model, service).filter(({ path, readOnly }) => !readOnly && !isWithin(path, dir))
-  const missing = files.filter(({ use, exists, tracked }) => use === 'secret' && !exists && !tracked)
-  return { name, makes: missing.filter((file) => written.some(({ path }) => isWithin(path, join(dir, file.path)))) }
-}
-
 /** Only what can be made again is declared, since `clean` deletes what is declared. */
-function artifactFor(file: UsedFile, init: InitService | undefined): InitArtifact[] {
+function artifactFor(file: UsedFile): InitArtifact[] {
   const { path, use, required, exists, tracked, example } = file
   if (tracked || (use === 'secret' && exists)) return []
   if (use === 'secret') {
     if (isUidMarker(basename(path))) return [{ path, value_from: 'HostUID' }]
-    // The project's own generator knows the formats.
-    if (init?.makes.includes(file)) return [{ path }]
     return isPassword(file) ? [{ path, value_from: 'RandomSecret' }] : []
   }
   const optional = use === 'env' && !required && path !== '.env'
@@ -104,7 +82,7 @@ function isPassword({ use, path, secretName = '' }: UsedFile): boolean {
   return use === 'secret' && isPasswordLike(secretName, basename(path))
 }
 
-function todoFor(survey: Survey, artifacts: InitArtifact[], init: InitService | undefined): string[] {
+function todoFor(survey: Survey, artifacts: InitArtifact[]): string[] {
   const { model, files, shellSettings, complaint = '' } = survey
   const undeclared = files.filter((file) => file.required && !artifacts.some(({ path }) => path === file.path))
   const unmade = undeclared.filter(({ exists }) => !exists)
@@ -140,12 +118,22 @@ function todoFor(survey: Survey, artifacts: InitArtifact[], init: InitService | 
       ownPasswords.length > 0,
       `A fresh clone will lack ${abridge(ownPasswords.map(({ path }) => path))}. To have them generated there, list them under init_artifacts with value_from: RandomSecret.`,
     ),
-    ...(init
-      ? [
-          init.makes.length > 0
-            ? `Check that ${init.name} makes every artifact that has only a path. Take out any that you supply: clean would delete it.`
-            : `If the service ${init.name} prepares the site, add: docker_compose_init: [docker compose run --rm ${init.name}]`,
-        ]
-      : []),
+    ...initServiceHint(survey, unmade),
   ]
+}
+
+/** Only a hint: were the guess wrong, clean would delete files that the user had supplied. */
+function initServiceHint({ dir, model, active }: Survey, unmade: UsedFile[]): string[] {
+  const [name, service] =
+    Object.entries(model.services).find(
+      ([name, service]) => !active.includes(name) && /^(init|setup)$/.test(name) && isLikelyOneShot(name, service),
+    ) ?? []
+  if (!name || !service) return []
+  // A mount of the whole checkout says nothing of what the service writes.
+  const written = hostMounts(model, service).filter(({ path, readOnly }) => !readOnly && !isWithin(path, dir))
+  const makes = unmade
+    .map(({ path }) => path)
+    .filter((file) => written.some(({ path }) => isWithin(path, join(dir, file))))
+  const job = makes.length > 0 ? `makes ${abridge(makes)}, list them under init_artifacts and` : 'prepares the site,'
+  return [`If the service ${name} ${job} add: docker_compose_init: [docker compose run --rm ${name}]`]
 }

@@ -1,5 +1,5 @@
-import type { Condition } from '../reconcile/conditions.js'
 import type { Outcome } from '../reconcile/outcome.js'
+import type { Condition } from '../reconcile/plan/conditions.js'
 import type { ServiceUrl } from '../reconcile/urls.js'
 import { abridge } from '../text.js'
 import { BAD, duration, GOOD, type Line, paint } from './output.js'

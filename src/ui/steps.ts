@@ -1,5 +1,5 @@
 import type { Kept } from '../reconcile/outcome.js'
-import type { Step } from '../reconcile/steps.js'
+import type { Step } from '../reconcile/plan/steps.js'
 import { abridge, commandText } from '../text.js'
 import { type Line, paint } from './output.js'
 

@@ -100,7 +100,7 @@ test('init shows its proposal and asks', async ({ sandbox }) => {
   }
 })
 
-test("secrets in the folder of a project's own init service are left to that service", async ({ sandbox }) => {
+test("a project's own init service is pointed out, and what it may make is not declared", async ({ sandbox }) => {
   const secrets = { ...fileSecrets('db_password', 'site.pem', 'UID'), other_password: { file: 'other/password' } }
   const site = sandbox.site({
     'compose.yaml': {
@@ -114,18 +114,16 @@ test("secrets in the folder of a project's own init service are left to that ser
       secrets,
     },
   })
-  expect((await site.json('init --yes')).definition).toEqual({
+  const { definition, todo } = await site.json('init --yes')
+  expect(definition).toEqual({
     name: 'default',
     init_artifacts: [
-      { path: 'secrets/db_password' },
-      { path: 'secrets/site.pem' },
+      { path: 'secrets/db_password', value_from: 'RandomSecret' },
       { path: 'secrets/UID', value_from: 'HostUID' },
       { path: 'other/password', value_from: 'RandomSecret' },
     ],
-    docker_compose_init: ['docker compose run --rm init'],
   })
-  await site.up()
-  expect(await site.exec('app', 'cat /run/secrets/site.pem')).toBe('ours')
+  expect(todo.at(-1)).toMatch(/^If the service init makes secrets\/site.pem, .*docker compose run --rm init/)
 })
 
 test('a project that Compose can read neither raw nor without .env is adopted, and starts', async ({ sandbox }) => {

@@ -205,3 +205,17 @@ test('clean remembers what the surviving images were built from', async ({ sandb
   site.write({ 'app/Dockerfile': dockerfile('two') })
   expect((await site.reconcile('--dry-run')).kinds).toEqual(['init', 'build', 'up'])
 })
+
+test('with no model and no record to go by, clean keeps the volumes and their secrets', async ({ sandbox }) => {
+  const files = databaseSite({ init_artifacts: [SECRET, ENV] })
+  const site = sandbox.site({
+    ...files,
+    'compose.yaml': { include: ['${STACK:?}'] },
+    'stack.yaml': files['compose.yaml'],
+    '.env.example': 'STACK=stack.yaml\n',
+    [SECRET.path]: 'mine',
+  })
+  await site.compose('--env-file .env.example up -d')
+  expect(Object.keys(keptOf(await site.json('compose clean --yes')))).toEqual([`${sandbox.name}_data`, SECRET.path])
+  expect([await sandbox.list('container'), await sandbox.list('volume')]).toEqual([[], [`${sandbox.name}_data`]])
+})

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { isHopeless, onProbation } from '../../src/reconcile/certainty.js'
-import { takenPortIn } from '../../src/reconcile/diagnose.js'
-import { assessHealth } from '../../src/reconcile/health.js'
+import { isHopeless, onProbation } from '../../src/reconcile/health/certainty.js'
+import { takenPortIn } from '../../src/reconcile/health/diagnose.js'
+import { assessHealth } from '../../src/reconcile/health/health.js'
 import { urlsOf } from '../../src/reconcile/urls.js'
 import { container, NOW } from './observations.js'
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { conditionsOf } from '../../src/reconcile/conditions.js'
-import { makePlan } from '../../src/reconcile/plan.js'
-import { cacheEntryFor } from '../../src/reconcile/receipt.js'
+import { conditionsOf } from '../../src/reconcile/plan/conditions.js'
+import { makePlan } from '../../src/reconcile/plan/plan.js'
+import { cacheEntryFor } from '../../src/reconcile/plan/receipt.js'
 import { commandText } from '../../src/text.js'
 import { container, healthySite, NOW } from './observations.js'
 

@@ -1,6 +1,6 @@
 import type { Model, Service } from '../../docker/model.js'
 import { repositoryOf } from '../../project/override/image-reference.js'
-import { oneShotsOf } from '../../reconcile/health.js'
+import { oneShotsOf } from '../../reconcile/health/health.js'
 import { soundsSecret } from '../../text.js'
 import { edgesOf } from '../dependencies.js'
 import type { Remark, Subject } from '../finding.js'

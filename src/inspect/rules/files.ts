@@ -2,8 +2,9 @@ import { closeSync, existsSync, openSync, readdirSync, readSync, type Stats, sta
 import { dirname, join, posix, resolve } from 'node:path'
 import { backingFiles, hostMounts, type Model, type Service } from '../../docker/model.js'
 import { isWithin } from '../../files.js'
+import { unique } from '../../lists.js'
 import { ignoredPaths, repositoryOf } from '../../project/git.js'
-import { commandText, unique } from '../../text.js'
+import { commandText } from '../../text.js'
 import { isUnresolved, type Remark, type Subject } from '../finding.js'
 import { shortPath } from '../places.js'
 

@@ -1,9 +1,9 @@
 import { imageName } from '../../docker/model.js'
+import { groupBy } from '../../lists.js'
 import { repositoryOf } from '../../project/override/image-reference.js'
 import { offsetOf, type YamlFile } from '../../project/yaml-file.js'
 import { abridge } from '../../text.js'
 import { isUnresolved, type Remark, type Subject } from '../finding.js'
-import { groupBy } from '../group.js'
 
 const SWARM_KEYS = ['endpoint_mode', 'labels', 'placement', 'rollback_config', 'update_config']
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import type { Service } from '../../docker/model.js'
 import { SitectlError } from '../../errors.js'
-import { unique } from '../../text.js'
+import { unique } from '../../lists.js'
 import type { Checkout } from '../checkout.js'
 import { checkOthersUnchanged, type Dialogue, type Editing, reload, replaceChecked, withOverrideFile } from './edit.js'
 import { inFile } from './file.js'

@@ -3,7 +3,7 @@ import { dirname, join, relative, resolve } from 'node:path'
 import { digest } from '../../cache/fingerprint.js'
 import { fileError, isWithin, statIfPresent, unlessMissing } from '../../files.js'
 import { trackedFiles } from '../../project/git.js'
-import { type Artifact, isEmptyFolder, resolveParents } from '../artifacts.js'
+import { type Artifact, isEmptyFolder, resolveParents } from '../observe/artifacts.js'
 
 const STICKY = 0o1000
 

@@ -2,10 +2,10 @@ import { basename } from 'node:path'
 import type { Volume } from '../../docker/resources.js'
 import { SitectlError } from '../../errors.js'
 import { soundsSecret } from '../../text.js'
-import { initVolumesOf } from '../observe.js'
+import { initVolumesOf } from '../observe/observe.js'
 import type { Kept } from '../outcome.js'
 import type { ArtifactFiles } from './artifact-files.js'
-import type { Inventory } from './inventory.js'
+import { type Inventory, isUncharted } from './inventory.js'
 
 /** `clean` takes every volume of the project; `reset` only the init volumes. */
 export type TeardownMode = 'clean' | 'reset'
@@ -68,7 +68,10 @@ function causeFor(name: string, initNames: Set<string>): string {
   return ANONYMOUS.test(name) ? 'an anonymous volume of its containers' : 'a volume of the project'
 }
 
-function initVolumeNames({ definition, model, rawModel, record }: Inventory): Set<string> {
+function initVolumeNames(inventory: Inventory): Set<string> {
+  const { definition, model, rawModel, record, docker, project } = inventory
+  if (isUncharted(inventory))
+    return new Set(docker.volumes.filter((each) => each.project === project).map(({ name }) => name))
   const known = model ?? rawModel
   const current = known ? initVolumesOf(definition, known).map(({ name }) => name) : []
   // A volume that the model has, but no longer as an init volume, is not one.
@@ -85,6 +88,7 @@ function volumesAtStake({ project, model, docker }: Inventory, initNames: Set<st
 
 function reasonToKeepVolume(inventory: Inventory, { name, project, key = '' }: Volume): string | undefined {
   const { model, rawModel, record, strangers } = inventory
+  if (isUncharted(inventory)) return 'it may be external, which cannot be told until the Compose file loads'
   const declared = Object.values((model ?? rawModel)?.volumes ?? {}).filter((each) => each.name === name)
   const wasExternal = rawModel?.volumes?.[key]?.external || record.project?.externalVolumes.includes(name)
   if (declared.some(({ external }) => external) || (!model && wasExternal)) return EXTERNAL

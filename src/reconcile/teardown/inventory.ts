@@ -7,10 +7,11 @@ import { checkCompose } from '../../docker/version.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
 import type { Site } from '../../plugins/site.js'
 import { composeFiles, noComposeFileError } from '../../project/compose-files.js'
-import { observeDeclaredArtifacts } from '../artifacts.js'
-import { type DockerState, readDockerState } from '../docker-state.js'
-import { observeOrigins, type Standing } from '../neighbours.js'
-import { awaitsEnvFile } from '../pending-model.js'
+import { projectNameOf } from '../guards.js'
+import { observeDeclaredArtifacts } from '../observe/artifacts.js'
+import { type DockerState, readDockerState } from '../observe/docker-state.js'
+import { observeOrigins, type Standing } from '../observe/neighbours.js'
+import { awaitsEnvFile } from '../observe/pending-model.js'
 import { type ArtifactFiles, observeArtifactFiles } from './artifact-files.js'
 
 /** All that a teardown might remove, across every profile, as plain data. */
@@ -41,11 +42,13 @@ export async function takeInventory({ checkout, definition }: Site, engine: Engi
   ])
 
   // Without its env file the model may load all the same, under another name and with other volumes.
-  const model = record.project && awaitsEnvFile(checkout, declared) ? undefined : result?.model
+  const provisional = awaitsEnvFile(checkout, declared)
+  const model = record.project && provisional ? undefined : result?.model
   const recordedName = record.project && { COMPOSE_PROJECT_NAME: record.project.name }
   const named = { ...checkout, env: { ...checkout.env, ...recordedName } }
   const rawModel = model || !hasFiles ? undefined : (await loadModel(named, { raw: true })).model
-  const project = model?.name ?? record.project?.name ?? rawModel?.name
+  const project =
+    model?.name ?? record.project?.name ?? rawModel?.name ?? (provisional ? projectNameOf(checkout.dir) : undefined)
   if (project === undefined)
     throw result && !result.model ? modelError(result.complaint) : noComposeFileError(checkout.dir)
 
@@ -53,4 +56,9 @@ export async function takeInventory({ checkout, definition }: Site, engine: Engi
   const strangers = everyContainer.filter((container) => container.project !== project)
   const origins = observeOrigins(checkout, docker.containers)
   return { project, definition, record, model, rawModel, docker, origins, strangers, artifacts }
+}
+
+/** Neither Compose nor the record can say what the project's volumes are for. */
+export function isUncharted({ model, rawModel, record }: Inventory): boolean {
+  return !model && !rawModel && !record.project
 }

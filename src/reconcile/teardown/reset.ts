@@ -1,12 +1,12 @@
 import { withCheckoutLock } from '../../cache/lock.js'
 import { isWithin } from '../../files.js'
-import type { Artifact } from '../artifacts.js'
-import type { Observation } from '../observe.js'
+import type { Artifact } from '../observe/artifacts.js'
+import type { Observation } from '../observe/observe.js'
 import { type Outcome, outcomeOf } from '../outcome.js'
-import { makePlan } from '../plan.js'
+import { makePlan } from '../plan/plan.js'
+import type { Step } from '../plan/steps.js'
 import { checkManaged, checkNotNested, converge, look, type ReconcileOptions } from '../reconcile.js'
 import { type Run, withSignal } from '../run.js'
-import type { Step } from '../steps.js'
 import { type Confirm, executeTeardown, prepareTeardown } from './teardown.js'
 
 /** Removes the declared artifacts and the init volumes, then reconciles with force. */
@@ -27,7 +27,7 @@ export async function resetInit(run: Run, asked: ReconcileOptions, confirm: Conf
     const [, teardown] = await prepare()
     await confirm(teardown)
     const done = await executeTeardown(locked, teardown)
-    return { ...(await converge(locked, await look(locked, options, undefined, done))), kept: teardown.kept }
+    return { ...(await converge(locked, await look(locked, options, done))), kept: teardown.kept }
   })
 }
 

@@ -5,15 +5,15 @@ import { removeContainer } from '../../docker/containers.js'
 import { removeVolume } from '../../docker/resources.js'
 import { hasErrorCode, messageOf, SitectlError } from '../../errors.js'
 import { fileError, isWithin } from '../../files.js'
-import { unique } from '../../text.js'
+import { unique } from '../../lists.js'
+import { runCommands } from '../execute/run-commands.js'
 import { checkOwnership } from '../guards.js'
 import type { Kept } from '../outcome.js'
+import type { Step } from '../plan/steps.js'
 import { perform, type Run, type TimedStep } from '../run.js'
-import { runCommands } from '../run-commands.js'
-import type { Step } from '../steps.js'
 import { checkRemovable, removalsSparing } from './artifact-files.js'
 import { chooseRemovals, type TeardownMode } from './choose.js'
-import { type Inventory, takeInventory } from './inventory.js'
+import { type Inventory, isUncharted, takeInventory } from './inventory.js'
 import { planTeardown } from './plan.js'
 
 export interface Teardown {
@@ -55,7 +55,8 @@ export async function executeTeardown(run: Run, { inventory, steps }: Teardown):
     initVolumes: [],
     externalVolumes,
   }
-  saveRecord({ ...record, project: { ...claim, ...record.project, name: project, claimedAt: claim.claimedAt } })
+  const known = { ...claim, ...record.project, name: project, claimedAt: claim.claimedAt }
+  saveRecord({ ...record, project: isUncharted(inventory) ? undefined : known })
   forgetCacheEntry(record.dir)
   const done: TimedStep[] = []
   for (const step of steps) done.push(await perform(run, step, () => carryOut(run, step, inventory)))

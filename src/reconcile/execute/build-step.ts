@@ -1,0 +1,41 @@
+import { SitectlError } from '../../errors.js'
+import type { Observation } from '../observe/observe.js'
+import { imageRecordOf } from '../plan/build-needs.js'
+import type { Step } from '../plan/steps.js'
+import type { Run } from '../run.js'
+import { lookAgain, withImages } from './between-steps.js'
+import type { ExecuteOptions } from './execute.js'
+import { runCommands } from './run-commands.js'
+
+export async function runBuild(
+  run: Run,
+  step: Step,
+  before: Observation,
+  options: ExecuteOptions,
+): Promise<Observation> {
+  const buildable = before.builds.filter(({ policy }) => policy !== 'Never')
+  const unfinished = buildable.filter(({ service }) => step.targets.includes(service))
+  const started = withImages(
+    before,
+    unfinished.map((build) => [build.service, imageRecordOf(build, '')]),
+  )
+  await runCommands(run.site.checkout, step.commands, run.reporter)
+
+  const now = await lookAgain(run, started, options)
+  const missing = now.builds.filter(({ service, id }) => id === undefined && step.targets.includes(service))
+  if (missing.length > 0) {
+    throw new SitectlError(
+      `The build did not make ${missing.map(({ image, service }) => `${image} (${service})`).join(', ')}.`,
+      {
+        code: 'ImageMissing',
+        advice: ['Make docker_compose_build produce that name, or give the image build_policy: Never if it is pulled.'],
+      },
+    )
+  }
+  // Every image, not only the targets: a definition's commands build what they like, and services can share one.
+  const idOf = (image: string): string => now.docker.images.get(image)?.id ?? ''
+  return withImages(
+    now,
+    buildable.map((build) => [build.service, imageRecordOf(build, idOf(build.image))]),
+  )
+}

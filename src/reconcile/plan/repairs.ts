@@ -1,0 +1,74 @@
+import { composeCommand } from '../../docker/cli.js'
+import type { Container } from '../../docker/containers.js'
+import { hostMounts, type Model } from '../../docker/model.js'
+import { isWithin } from '../../files.js'
+import { unique } from '../../lists.js'
+import { abridge, type Command } from '../../text.js'
+import { holdsOldInlineContent } from '../observe/inline-content.js'
+import type { Observation } from '../observe/observe.js'
+
+/** What `up` would get wrong or leave undone by itself, and the commands that go before it. */
+export interface Repairs {
+  causes: string[]
+  commands: Command[]
+  recreated: string[]
+}
+
+export function repairsFor(observation: Observation): Repairs {
+  const { model, docker, origins } = observation
+  if (!model) return { causes: [], commands: [], recreated: [] }
+  const replicas = docker.containers.filter(({ role, service }) => role === 'replica' && service in model.services)
+  const servicesWhere = (test: (container: Container) => boolean): string[] =>
+    unique(replicas.filter(test).map(({ service }) => service))
+
+  const reasons: [string[], string][] = [
+    [servicesWhere(mountsReplacedArtifact(observation, model)), 'mounts an artifact that init replaces'],
+    [servicesWhere((container) => holdsOldInlineContent(observation, container)), 'an inline secret or config changed'],
+    [servicesWhere(({ workingDir = '' }) => origins[workingDir] === 'gone'), 'started before the checkout moved'],
+    [servicesWhere((container) => isCutOff(container, model, docker.networks)), 'cut off from a network'],
+  ]
+  const recreated = unique(reasons.flatMap(([services]) => services))
+  const run = (words: string[], services: string[]): Command[] =>
+    services.length > 0 ? [composeCommand(words, services)] : []
+  return {
+    causes: reasons
+      .filter(([services]) => services.length > 0)
+      .map(([services, why]) => `${abridge(services)}: ${why}`),
+    commands: [
+      // `up` fails on a paused container, and leaves a crash-looping one to sit out its back-off.
+      ...run(
+        ['unpause'],
+        servicesWhere(({ state }) => state === 'paused'),
+      ),
+      ...run(
+        ['stop'],
+        servicesWhere(({ state }) => state === 'restarting'),
+      ),
+      ...run(['up', '--no-start', '--force-recreate'], recreated),
+    ],
+    recreated,
+  }
+}
+
+/** A container keeps the file that it was started with, even after another has taken its name. */
+function mountsReplacedArtifact({ artifacts, record }: Observation, model: Model): (container: Container) => boolean {
+  const { beforeInit } = record
+  const older = new Set(beforeInit?.containers)
+  const pending = artifacts.filter(({ fault }) => fault)
+  const replaced = artifacts.filter(({ path, stamp }) => (beforeInit?.artifacts[path] ?? stamp) !== stamp)
+  return ({ id, service }) => {
+    const files = [...pending, ...(older.has(id) ? replaced : [])].map(({ file }) => file)
+    if (files.length === 0) return false
+    const mounts = hostMounts(model, model.services[service] ?? {})
+    return mounts.some(({ path }) => files.some((file) => isWithin(path, file) || isWithin(file, path)))
+  }
+}
+
+/** Compose does not notice a stopped container whose network was made anew, nor (2.29) a disconnected one. */
+function isCutOff({ service, networks }: Container, model: Model, current: Map<string, string>): boolean {
+  return Object.keys(model.services[service]?.networks ?? {}).some((key) => {
+    const name = model.networks?.[key]?.name ?? key
+    // A network that neither side has is a new one, which `up` sees to.
+    return networks[name] !== '' && networks[name] !== current.get(name)
+  })
+}
