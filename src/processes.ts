@@ -1,3 +1,5 @@
+import type { ChildProcess } from 'node:child_process'
+import { once } from 'node:events'
 import { constants } from 'node:os'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isatty } from 'node:tty'
@@ -31,9 +33,10 @@ export async function stopTree(pid: number, afterCtrlC: boolean): Promise<void> 
   for (const target of alive) send(target, 'SIGKILL')
 }
 
-/** The exit code as a shell reports it. */
-export function exitCodeOf(code: number | null | undefined, signal: NodeJS.Signals | null | undefined): number {
-  return code ?? (signal ? 128 + constants.signals[signal] : 127)
+/** The child's exit code as a shell reports it. Rejects if it could not be started. */
+export async function exitCodeOf(child: ChildProcess): Promise<number> {
+  const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals]
+  return code ?? 128 + constants.signals[signal]
 }
 
 async function descendantsOf(pid: number): Promise<number[]> {

@@ -31,9 +31,7 @@ export function handOver(
     if (child.pid && !delivered) void signalTree(child.pid, signal)
   }
   for (const signal of FORWARDED) process.on(signal, forward)
-  return new Promise<number>((resolve, reject) => {
-    child.on('error', reject).on('exit', (code, signal) => resolve(exitCodeOf(code, signal)))
-  }).finally(() => {
+  return exitCodeOf(child).finally(() => {
     for (const signal of FORWARDED) process.off(signal, forward)
   })
 }

@@ -1,5 +1,5 @@
+import type { InspectedImage } from '../docker/images.js'
 import type { Model } from '../docker/model.js'
-import type { Image } from '../docker/resources.js'
 import type { Site } from '../plugins/site.js'
 
 export interface Finding {
@@ -30,7 +30,7 @@ export interface Subject {
   /** Those of every profile. */
   whole: Model
   /** The local images that a rule has to see, by service. */
-  images: Map<string, Image>
+  images: Map<string, InspectedImage>
 }
 
 export type Rule = (subject: Subject) => Remark[] | Promise<Remark[]>

@@ -1,7 +1,7 @@
 import { isConfigHash } from '../docker/config-hashes.js'
 import type { Container } from '../docker/containers.js'
+import { type Image, runsImage } from '../docker/images.js'
 import { imageName, type Model, type Service, sharedServices } from '../docker/model.js'
-import { type Image, runsImage } from '../docker/resources.js'
 import { mountedFiles, startedBefore } from '../reconcile/health/edited-files.js'
 
 /** `null` is "no information". */

@@ -1,7 +1,7 @@
 import { Engine } from '../docker/engine.js'
+import { type InspectedImage, inspectImages } from '../docker/images.js'
 import { remedyFor } from '../docker/load-model.js'
 import { imageName, type Model } from '../docker/model.js'
-import { findImages, type Image } from '../docker/resources.js'
 import { hasErrorCode, SitectlError } from '../errors.js'
 import { unique } from '../lists.js'
 import { loadSite, type Site } from '../plugins/site.js'
@@ -88,14 +88,17 @@ async function validateSite(site: Site): Promise<Validation> {
 }
 
 /** Asks the daemon only if a rule needs an image, and goes on without it. */
-async function localImages(target: Checkout, model: Model): Promise<{ images: Map<string, Image>; notes: string[] }> {
+async function localImages(
+  target: Checkout,
+  model: Model,
+): Promise<{ images: Map<string, InspectedImage>; notes: string[] }> {
   const forHealth = healthcheckLeftToImage(model)
   const services = unique([...forHealth, ...userLeftToImage(model)])
   if (services.length === 0) return { images: new Map(), notes: [] }
   const nameOf = (service: string): string => imageName(model, service, target.env)
   const engine = new Engine(target)
   try {
-    const found = await findImages(engine, unique(services.map(nameOf)).filter(repositoryOf))
+    const found = await inspectImages(engine, unique(services.map(nameOf)).filter(repositoryOf))
     const images = new Map(
       services.flatMap((service) => {
         const image = found.get(nameOf(service))

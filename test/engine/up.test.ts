@@ -223,6 +223,14 @@ test('a list of words runs with no shell, from the root, wherever up is typed', 
   expect(site.read('where')).toBe(`${site.dir}\n`)
 })
 
+test('a program that does not exist fails as it would in a shell', async ({ sandbox }) => {
+  const site = sandbox.site(databaseSite({ docker_compose_init: [['./absent']] }))
+  expect(await site.failure('compose up')).toMatchObject({
+    exitCode: 127,
+    message: expect.stringContaining('could not be started'),
+  })
+})
+
 test('--force reruns build and up, but not a finished init', async ({ sandbox }) => {
   const services = {
     app: built(after('job', 'service_completed_successfully')),

@@ -7,6 +7,8 @@ import { lookAgain, withImages } from './between-steps.js'
 import type { ExecuteOptions } from './execute.js'
 import { runCommands } from './run-commands.js'
 
+const TIME_TO_EDIT_MS = 2000
+
 export async function runBuild(
   run: Run,
   step: Step,
@@ -19,9 +21,12 @@ export async function runBuild(
     before,
     unfinished.map((build) => [build.service, imageRecordOf(build, '')]),
   )
+  const startedAt = performance.now()
   await runCommands(run.site.checkout, step.commands, run.reporter)
 
-  const now = await lookAgain(run, started, options)
+  // A definition's own commands may change the model, and so may a person who is kept waiting.
+  const modelStands = !before.definition.docker_compose_build && performance.now() - startedAt < TIME_TO_EDIT_MS
+  const now = await lookAgain(run, started, options, modelStands)
   const missing = now.builds.filter(({ service, id }) => id === undefined && step.targets.includes(service))
   if (missing.length > 0) {
     throw new SitectlError(

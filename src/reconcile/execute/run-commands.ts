@@ -1,7 +1,7 @@
-import { execa } from 'execa'
+import { spawn } from 'node:child_process'
 import { withHeldLock } from '../../cache/nesting.js'
 import type { Target } from '../../docker/cli.js'
-import { SitectlError } from '../../errors.js'
+import { messageOf, SitectlError } from '../../errors.js'
 import { childrenDetach, exitCodeOf, stopTree } from '../../processes.js'
 import { type Command, commandText } from '../../text.js'
 import type { Reporter } from '../run.js'
@@ -19,27 +19,27 @@ export async function runCommands(target: Target, commands: Command[], reporter:
 
 async function runCommand({ dir, env, signal }: Target, command: Command): Promise<void> {
   const [program = '', ...args] = typeof command === 'string' ? ['sh', '-c', command] : command
-  const child = execa(program, args, {
+  // Not execa: loading it would add 30 ms to every up that has work to do.
+  const child = spawn(program, args, {
     cwd: dir,
     env: withHeldLock(env, dir),
     // Compose takes a piped "y" as consent to wipe a volume. Our stdout is for results alone.
     stdio: [process.stdin.isTTY ? 'inherit' : 'ignore', STDERR, STDERR],
     detached: childrenDetach(),
-    reject: false,
   })
   let stopping: Promise<void> | undefined
   const stop = (): void => {
     if (child.pid) stopping = stopTree(child.pid, signal?.reason === 'SIGINT')
   }
   signal?.addEventListener('abort', stop)
-  const result = await child
+  const ended = await exitCodeOf(child).catch(messageOf)
   signal?.removeEventListener('abort', stop)
   await stopping
   signal?.throwIfAborted()
-  if (!result.failed) return
+  if (ended === 0) return
 
-  const exitCode = exitCodeOf(result.exitCode, result.signal)
-  const outcome = child.pid ? `exited with code ${exitCode}` : `could not be started (${result.code})`
+  const [exitCode, outcome] =
+    typeof ended === 'number' ? [ended, `exited with code ${ended}`] : [127, `could not be started (${ended})`]
   throw new SitectlError(`A command ${outcome}: ${commandText(command)}`, {
     code: 'CommandFailed',
     exitCode,

@@ -1,5 +1,5 @@
+import { findImages } from '../../docker/images.js'
 import { imagesUsed, refreshesImage } from '../../docker/model.js'
-import { findImages } from '../../docker/resources.js'
 import { isHopeless } from '../health/certainty.js'
 import { assessHealth } from '../health/health.js'
 import { describeWait, isStruggling, pause, pollContainers, type WaitResult } from '../health/wait.js'

@@ -1,7 +1,7 @@
 import type { BuildFiles } from '../../cache/build-files.js'
 import { recipeOf } from '../../cache/build-recipe.js'
+import type { Image } from '../../docker/images.js'
 import { imageName, type Model } from '../../docker/model.js'
-import type { Image } from '../../docker/resources.js'
 import type { BuildPolicy, ImageDefinition } from '../../plugins/schema.js'
 import type { Site } from '../../plugins/site.js'
 import type { OverrideFacts } from '../../project/override-facts.js'
