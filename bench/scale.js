@@ -1,7 +1,7 @@
 // Every command on small and large inputs.
 import { join } from 'node:path'
 import { footprint, ms, printHeading, printRow, race } from './measure.js'
-import { applicationStack, flatStack, range } from './stacks.js'
+import { applicationStack, flatStack, MANAGED, range } from './stacks.js'
 import { writeFiles } from './workbench.js'
 
 const UP = 'sitectl compose up'
@@ -73,7 +73,7 @@ export function benchmarkScale(bench) {
 
   printHeading('Repeat `up`', 'Time', 'Against', 'Ratio', 'Peak memory')
   const compare = (label, against, subject, ours, theirs) => {
-    const [first, second] = race(11, [ours, theirs])
+    const [first, second] = race(21, [ours, theirs])
     printRow(
       label,
       ms(first),
@@ -85,12 +85,22 @@ export function benchmarkScale(bench) {
   const empty = Object.fromEntries(
     ['DATA', 'CACHE', 'CONFIG'].map((kind) => [`SITECTL_${kind}_DIR`, `${bench.env[`SITECTL_${kind}_DIR`]}-empty`]),
   )
+  const noContexts = { SITECTL_CONFIG_DIR: empty.SITECTL_CONFIG_DIR }
+  writeFiles(bench.root, { 'kind9/plugin.yaml': { name: 'kind9', ...MANAGED['sitectl.yaml'] } })
+  const plugged = bench.site('plugged', { ...flatStack(3), 'sitectl.yaml': { plugin: 'kind9' } })
   compare(
-    'With 10 plugins and 200 checkouts',
-    'with none',
+    'Defined by one of 10 plugins',
+    'no plugins',
+    plugged,
+    () => plugged.run(UP, noContexts),
+    () => site.run(UP, empty),
+  )
+  compare(
+    'With 200 contexts',
+    'none',
     site,
     () => site.run(UP),
-    () => site.run(UP, empty),
+    () => site.run(UP, noContexts),
   )
 
   const small = bench.site('context', applicationStack({ policy: 'OnChange' }))

@@ -31,11 +31,18 @@ function readFilter(file: string): PathFilter | undefined {
   const bytes = unlessMissing(file, (path) => readFileSync(path))
   if (!bytes) return undefined
   const patterns = linesOf(new TextDecoder().decode(bytes))
-  const matcher = dockerignore.default({ ignorecase: false }).add(patterns)
+  const matcher = dockerignore.default({ ignorecase: false }).add(patterns.map(asDockerReadsItToday))
   const exceptions = patterns.map((line) => line.trim()).filter((line) => line.startsWith('!'))
   const prefixes = exceptions.map((line) => posix.normalize(line.slice(1).trim()).replace(/^\/|[*?[\\].*$/g, ''))
   return {
     includes: (name) => !matcher.ignores(name),
     reachesInto: (name) => prefixes.some((prefix) => prefix.startsWith(`${name}/`) || `${name}/`.startsWith(prefix)),
   }
+}
+
+/** The library follows Docker 19, which took +()|{} for a regular expression's, and `**.log` for a folder's ".log". */
+function asDockerReadsItToday(pattern: string): string {
+  return pattern
+    .replace(/\\.|[+()|{}]/g, (found) => (found.length === 1 ? `\\${found}` : found))
+    .replace(/^(\s*!?)\*\*(?=[^/*?[\\]+$)/, '$1**/*')
 }

@@ -1,4 +1,4 @@
-import stringWidth from 'string-width'
+import stringWidth from 'fast-string-width'
 import { type Line, paint, type Span } from './output.js'
 
 /** Columns are lined up by what shows, since cells are coloured only as they are written. */

@@ -1,5 +1,7 @@
 import { statSync, utimesSync } from 'node:fs'
 import { expect } from 'vitest'
+import { contextFilter } from '../../src/cache/dockerignore.js'
+import { walk } from '../../src/cache/file-tree.js'
 import { test } from '../support/sandbox.js'
 import { built, definition, dockerfile, idle } from '../support/stacks.js'
 
@@ -143,4 +145,62 @@ test('OnChange builds when in doubt, and an edit made during a build is not lost
   await site.up()
   expect((await site.up()).kinds).toEqual(['build', 'up'])
   expect(await site.exec('app', 'cat /src/main')).toBe('two')
+})
+
+test('the files that OnChange watches are those that the builder really gets', async ({ sandbox }) => {
+  const rules = [
+    'c++',
+    '**.log',
+    '!**.kept.log',
+    '(a|b)',
+    'x{2}',
+    '$var',
+    'docs/**',
+    '!docs/a/b.keep',
+    '**/cache',
+    'lib**.so',
+    '[0-9]?',
+    '[^a-y]z',
+    'a\\*',
+    'd.t',
+    '*/*.tmp',
+  ]
+  const names = [
+    'c++/x',
+    'p/a.log',
+    'p/a.kept.log',
+    'cc',
+    'a',
+    '(a|b)',
+    'xx',
+    'x{2}',
+    '$var',
+    'docs/a/b.keep',
+    'docs/a/c',
+    'p/q/cache/r',
+    'cached',
+    'lib/z.so',
+    'libz.so',
+    '12',
+    '123',
+    'zz',
+    'az',
+    'a*',
+    'ab',
+    'dot',
+    'd.t',
+    'p/q.tmp',
+    'q.tmp',
+    'constructor',
+  ]
+  const site = siteWith(
+    sandbox,
+    {},
+    { ...Object.fromEntries(names.map((name) => [`app/${name}`, 'x'])), 'app/.dockerignore': rules.join('\n') },
+  )
+  await site.up()
+  const context = site.path('app')
+  const watched = [...walk(context, contextFilter(context, undefined, false))].filter(({ stats }) => stats.isFile())
+  const copied = (await site.exec('app', 'cd /src; find . -type f')).split('\n')
+  expect(watched.map(({ path }) => path.replace(context, '.')).sort()).toEqual(copied.sort())
 })
