@@ -28,3 +28,11 @@ export function abridge(items: string[], most = 5, separator = ', '): string {
 export function soundsSecret(name: string): boolean {
   return /pass|pwd|secret|token|salt|key|credential|auth(?!or)|private|licen[cs]e/i.test(name)
 }
+
+/** JSON that is also YAML: YAML forbids some characters that JSON allows, and breaks lines at others. */
+export function yamlJson(value: unknown, indent = 0): string {
+  return JSON.stringify(value, null, indent).replace(
+    /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  )
+}

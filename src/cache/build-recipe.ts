@@ -6,8 +6,12 @@ import { digest } from './fingerprint.js'
 
 /** The fingerprint of a `build` section with its Dockerfile. */
 export function recipeOf(build: Build | undefined): string {
-  const file = build && dockerfileOf(build)
-  return digest([build, file && digest(unlessMissing(file, (path) => readFileSync(path)))])
+  return digest([build, build && readDockerfile(build)])
+}
+
+export function readDockerfile(build: Build): string | undefined {
+  const file = dockerfileOf(build)
+  return file ? unlessMissing(file, (path) => readFileSync(path, 'utf8')) : build.dockerfile_inline
 }
 
 /** There is none on this machine for an inline Dockerfile or a remote context. */

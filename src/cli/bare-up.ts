@@ -1,6 +1,6 @@
 import { composeCommand } from '../docker/cli.js'
 import { listContainers } from '../docker/containers.js'
-import { Engine } from '../docker/engine.js'
+import { withEngine } from '../docker/engine.js'
 import { loadModel, modelError } from '../docker/load-model.js'
 import { checkCompose } from '../docker/version.js'
 import type { Checkout } from '../project/checkout.js'
@@ -11,8 +11,7 @@ import type { Invocation } from './invocation.js'
 
 /** A plain up where there is nothing to reconcile: in an unmanaged checkout, or from a definition's own command. */
 export async function bareUp(invocation: Invocation, checkout: Checkout, args: string[]): Promise<object> {
-  const engine = new Engine(checkout)
-  try {
+  return withEngine(checkout, async (engine) => {
     const result = await loadModel(checkout)
     if (!result.model) throw await checkCompose(checkout).then(() => modelError(result.complaint))
     await engine.request('GET', '/_ping')
@@ -26,7 +25,5 @@ export async function bareUp(invocation: Invocation, checkout: Checkout, args: s
       steps: [],
       urls,
     }
-  } finally {
-    engine.close()
-  }
+  })
 }

@@ -1,6 +1,6 @@
 import { captureDocker } from '../docker/cli.js'
 import { listContainers } from '../docker/containers.js'
-import { Engine } from '../docker/engine.js'
+import { withEngine } from '../docker/engine.js'
 import { loadModel, modelError } from '../docker/load-model.js'
 import { passToCompose } from '../docker/pass-through.js'
 import { SitectlError } from '../errors.js'
@@ -47,12 +47,9 @@ async function composeOutput(checkout: Checkout, args: string[]): Promise<string
 }
 
 async function runningUrls(checkout: Checkout): Promise<ServiceUrl[]> {
-  const engine = new Engine(checkout)
-  try {
+  return withEngine(checkout, async (engine) => {
     const result = await loadModel(checkout)
     if (!result.model) throw modelError(result.complaint)
     return urlsOf(await listContainers(engine, result.model.name), checkout.env)
-  } finally {
-    engine.close()
-  }
+  })
 }

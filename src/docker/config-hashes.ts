@@ -1,4 +1,4 @@
-import { linesOf } from '../text.js'
+import { linesOf, yamlJson } from '../text.js'
 import { captureDocker, type Target } from './cli.js'
 import { type Model, NAMESPACE_KEYS, type Service } from './model.js'
 
@@ -20,7 +20,7 @@ export async function readConfigHashes(
   const services = new Map(
     Object.entries(model.services).map(([name, each]) => [name, resolved(readable(each), containerOf)]),
   )
-  const input = asYaml({ ...model, services: Object.fromEntries(services) })
+  const input = yamlJson({ ...model, services: Object.fromEntries(services) }, 1)
   const args = ['compose', '--profile', '*', '-f', '-', 'config', '--no-consistency', '--hash', '*']
   const { ok, stdout } = await captureDocker(target, args, { input, timeout: TIMEOUT_MS })
   return ok ? parseHashes(stdout, new Set(services.keys())) : new Map()
@@ -70,12 +70,4 @@ function readable(service: Service): Service {
     ),
   }
   return Object.assign({}, service, mended)
-}
-
-/** JSON is YAML, but for these characters, which YAML refuses or takes for line ends. */
-function asYaml(value: object): string {
-  return JSON.stringify(value, null, 1).replace(
-    /[\x7f-\x9f\u2028\u2029\ufeff]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  )
 }

@@ -23,6 +23,16 @@ export interface DaemonInfo {
   clockOffset: number
 }
 
+/** Connects to the daemon for as long as `work` takes. */
+export async function withEngine<T>(target: Target, work: (engine: Engine) => Promise<T>): Promise<T> {
+  const engine = new Engine(target)
+  try {
+    return await work(engine)
+  } finally {
+    engine.close()
+  }
+}
+
 /** The Docker Engine API over one connection, however large the project is. */
 export class Engine {
   readonly #target: Target

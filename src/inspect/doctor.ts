@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, readFileSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { captureDocker, type Target } from '../docker/cli.js'
-import { Engine } from '../docker/engine.js'
+import { withEngine } from '../docker/engine.js'
 import { dockerMissingError } from '../docker/failures.js'
 import { checkCompose } from '../docker/version.js'
 import { SitectlError } from '../errors.js'
@@ -65,12 +65,9 @@ async function dockerVersion(target: Target): Promise<string> {
 }
 
 async function daemonVersion(target: Target): Promise<string> {
-  const engine = new Engine(target)
-  try {
+  return withEngine(target, async (engine) => {
     return (await engine.info()).version
-  } finally {
-    engine.close()
-  }
+  })
 }
 
 async function savedContexts(): Promise<string> {

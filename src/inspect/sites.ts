@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
 import { type CheckoutRecord, readAllRecords } from '../cache/record.js'
 import { type Container, listContainers } from '../docker/containers.js'
-import { Engine } from '../docker/engine.js'
+import { withEngine } from '../docker/engine.js'
 import { SitectlError } from '../errors.js'
 import { isWithin } from '../files.js'
 import { groupBy } from '../lists.js'
@@ -79,15 +79,10 @@ interface Index {
 }
 
 async function allContainers(signal: AbortSignal | undefined): Promise<Container[] | SitectlError> {
-  const engine = new Engine({ dir: process.cwd(), env: process.env, signal })
-  try {
-    return await listContainers(engine)
-  } catch (error) {
+  return withEngine({ dir: process.cwd(), env: process.env, signal }, listContainers).catch((error: unknown) => {
     if (error instanceof SitectlError && !signal?.aborted) return error
     throw error
-  } finally {
-    engine.close()
-  }
+  })
 }
 
 function indexOf(containers: Container[]): Index {

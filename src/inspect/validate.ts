@@ -1,4 +1,4 @@
-import { Engine } from '../docker/engine.js'
+import { withEngine } from '../docker/engine.js'
 import { type InspectedImage, inspectImages } from '../docker/images.js'
 import { remedyFor } from '../docker/load-model.js'
 import { imageName, type Model } from '../docker/model.js'
@@ -96,8 +96,7 @@ async function localImages(
   const services = unique([...forHealth, ...userLeftToImage(model)])
   if (services.length === 0) return { images: new Map(), notes: [] }
   const nameOf = (service: string): string => imageName(model, service, target.env)
-  const engine = new Engine(target)
-  try {
+  return withEngine(target, async (engine) => {
     const found = await inspectImages(engine, unique(services.map(nameOf)).filter(repositoryOf))
     const images = new Map(
       services.flatMap((service) => {
@@ -107,12 +106,10 @@ async function localImages(
     )
     const absent = forHealth.filter((service) => !images.has(service))
     return { images, notes: uncheckedHealthNote(absent, 'it is not on this machine yet') }
-  } catch (error) {
+  }).catch((error: unknown) => {
     if (!hasErrorCode(error, 'DaemonUnreachable', 'DaemonPermissionDenied')) throw error
     return { images: new Map(), notes: ['Not checked: the healthchecks and users of images, since no daemon answers.'] }
-  } finally {
-    engine.close()
-  }
+  })
 }
 
 /** Compose's own words, unless a rule has said the same more helpfully. */

@@ -17,9 +17,9 @@ export function ignoredPaths(paths: string[]): Promise<string[]> {
   )
 }
 
-export function repositoryOf(dir: string): string | undefined {
+export function gitRootOf(dir: string): string | undefined {
   if (existsSync(join(dir, '.git'))) return dir
-  return dir === dirname(dir) ? undefined : repositoryOf(dirname(dir))
+  return dir === dirname(dir) ? undefined : gitRootOf(dirname(dir))
 }
 
 async function askEachRepository(
@@ -27,7 +27,7 @@ async function askEachRepository(
   ask: (root: string, names: string[]) => Promise<string>,
 ): Promise<string[]> {
   const answers = await Promise.all(
-    [...groupBy(paths, (path) => repositoryOf(dirname(path)))].map(async ([root, inside]) => {
+    [...groupBy(paths, (path) => gitRootOf(dirname(path)))].map(async ([root, inside]) => {
       if (root === undefined) return []
       const names = inside.map((path) => withSlashOf(path, relative(root, path)))
       const found = (await ask(root, names)).split('\0').filter(Boolean)

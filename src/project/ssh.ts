@@ -17,7 +17,7 @@ export async function composeOverSsh(context: Context, args: string[]): Promise<
   })
 }
 
-export function sshArguments(context: Context, args: string[], terminal: boolean): string[] {
+function sshArguments(context: Context, args: string[], terminal: boolean): string[] {
   const option = (flag: string, value: string | number | undefined): string[] => (value ? [flag, String(value)] : [])
   const variables = Object.entries(composeVariables(context)).map(([name, value]) => `${name}=${value}`)
   // ssh starts in the home folder, so "~/site" is "./site", which needs no expansion.

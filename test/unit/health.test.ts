@@ -65,6 +65,10 @@ test.for([
   ],
   ['Error starting userland proxy: listen tcp6 [::]:443: bind: address already in use', 443],
   ['failed to bind host port for 127.0.0.1:81:172.18.0.2:80/tcp: address already in use', 81],
+  [
+    'Ports are not available: exposing port TCP 0.0.0.0:90 -> 0.0.0.0:0: bind: Only one usage of each socket address',
+    90,
+  ],
   ['Bind for :::53 failed: port is already allocated', 53],
   ['dial tcp 127.0.0.1:80: connection refused', undefined],
 ])('the taken port in "%s"', ([error, port]) => {

@@ -1,7 +1,5 @@
-import { readFileSync } from 'node:fs'
-import { dockerfileOf } from '../../cache/build-recipe.js'
-import type { Build, Model, Service } from '../../docker/model.js'
-import { unlessMissing } from '../../files.js'
+import { readDockerfile } from '../../cache/build-recipe.js'
+import type { Model, Service } from '../../docker/model.js'
 import { unique } from '../../lists.js'
 import { abridge } from '../../text.js'
 import { cycleText, edgesOf, startOrder } from '../dependencies.js'
@@ -71,12 +69,7 @@ function awaitedAsHealthy(model: Model): string[] {
 function declaredHealthcheck({ healthcheck, build }: Service): boolean | undefined {
   if (healthcheck?.disable === true || healthcheck?.test?.[0] === 'NONE') return false
   // The local image may be older than its Dockerfile.
-  return healthcheck?.test?.length || (build && /^\s*HEALTHCHECK\s+(?!NONE)\S/im.test(dockerfileText(build)))
+  return healthcheck?.test?.length || (build && /^\s*HEALTHCHECK\s+(?!NONE)\S/im.test(readDockerfile(build) ?? ''))
     ? true
     : undefined
-}
-
-function dockerfileText(build: Build): string {
-  const file = dockerfileOf(build)
-  return (file && unlessMissing(file, (path) => readFileSync(path, 'utf8'))) ?? build.dockerfile_inline ?? ''
 }

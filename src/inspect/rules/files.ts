@@ -3,7 +3,7 @@ import { dirname, join, posix, resolve } from 'node:path'
 import { backingFiles, hostMounts, type Model, type Service } from '../../docker/model.js'
 import { isWithin } from '../../files.js'
 import { unique } from '../../lists.js'
-import { ignoredPaths, repositoryOf } from '../../project/git.js'
+import { gitRootOf, ignoredPaths } from '../../project/git.js'
 import { commandText } from '../../text.js'
 import { isUnresolved, type Remark, type Subject } from '../finding.js'
 import { shortPath } from '../places.js'
@@ -19,7 +19,7 @@ export async function secretNotIgnored({ site: { checkout, definition }, whole }
       ({ value_from, copy_from, file }) =>
         value_from === 'RandomSecret' || (!value_from && !copy_from && mounted.has(file)),
     )
-    .filter(({ file }) => repositoryOf(dirname(file)))
+    .filter(({ file }) => gitRootOf(dirname(file)))
   // Git does not call a file that it tracks ignored, whatever .gitignore says.
   const ignored = new Set(await ignoredPaths(generated.map(({ file }) => file)))
   return generated

@@ -1,8 +1,6 @@
-import { readFileSync } from 'node:fs'
 import { DockerfileParser } from 'dockerfile-ast'
-import { dockerfileOf } from '../../cache/build-recipe.js'
+import { readDockerfile } from '../../cache/build-recipe.js'
 import type { Build } from '../../docker/model.js'
-import { unlessMissing } from '../../files.js'
 import { expandVariables } from '../variables.js'
 
 /** By convention, the build arg from which a built service takes its base image. */
@@ -10,8 +8,7 @@ export const BASE_IMAGE = 'BASE_IMAGE'
 
 /** `undefined` when the Dockerfile is not on this machine. */
 export function declaredArgs(build: Build): Map<string, string | null> | undefined {
-  const file = dockerfileOf(build)
-  const text = file ? unlessMissing(file, (path) => readFileSync(path, 'utf8')) : build.dockerfile_inline
+  const text = readDockerfile(build)
   return text === undefined ? undefined : dockerfileArgs(text, build.args ?? {})
 }
 

@@ -1,5 +1,5 @@
 import { accessSync, constants, lstatSync, rmSync } from 'node:fs'
-import { writeFileSync } from 'atomically'
+import writeFileAtomic from 'write-file-atomic'
 import { SitectlError } from '../../errors.js'
 import { fileError, realPathIfPresent, statIfPresent } from '../../files.js'
 import { invalidFile, readTextFile } from '../text-file.js'
@@ -29,7 +29,7 @@ export function writeOverrideFile({ path, realPath, mode }: OverrideFile, text: 
     // Renaming over a read-only file would succeed.
     if (statIfPresent(realPath)) accessSync(realPath, constants.W_OK)
     if (text === undefined) rmSync(realPath, { force: true })
-    else writeFileSync(realPath, text, { mode, timeout: 0 })
+    else writeFileAtomic.sync(realPath, text, { mode })
   } catch (error) {
     throw fileError('write', path, error)
   }

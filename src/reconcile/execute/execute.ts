@@ -1,7 +1,7 @@
 import type { CacheEntry } from '../../cache/entry.js'
 import { forgetCacheEntry } from '../../cache/save.js'
 import { killContainer, listContainers } from '../../docker/containers.js'
-import { Engine } from '../../docker/engine.js'
+import { withEngine } from '../../docker/engine.js'
 import type { Observation } from '../observe/observe.js'
 import { makePlan, type PlanOptions } from '../plan/plan.js'
 import { perform, type Run, type TimedStep } from '../run.js'
@@ -49,15 +49,12 @@ export async function execute(run: Run, { entry, options, ...start }: Execution)
 /** The container of an interrupted `docker compose run` outlives its client when it ignores the signal. */
 async function stopOneOffs({ site }: Run, { scope, docker }: Observation): Promise<void> {
   if (scope.project === undefined) return
-  const engine = new Engine({ ...site.checkout, signal: AbortSignal.timeout(3000) })
   const older = new Set(docker.containers.map(({ id }) => id))
-  try {
+  return withEngine({ ...site.checkout, signal: AbortSignal.timeout(3000) }, async (engine) => {
     const containers = await listContainers(engine, scope.project)
     const started = containers.filter(
       ({ id, role, state }) => role === 'one-off' && state === 'running' && !older.has(id),
     )
     await Promise.all(started.map(({ id }) => killContainer(engine, id)))
-  } finally {
-    engine.close()
-  }
+  })
 }

@@ -83,7 +83,7 @@ async function explainStartError(engine: Engine, error: string): Promise<string>
 
 /** Engines word this in several ways; each has the host's address first. */
 export function takenPortIn(error: string): number | undefined {
-  if (!/port is already allocated|address already in use/.test(error)) return undefined
+  if (!/port is already allocated|address already in use|Only one usage of each socket/.test(error)) return undefined
   const port = /(?:\d+\.\d+\.\d+\.\d+|\]|::):(\d+)/.exec(error)?.[1]
   return port === undefined ? undefined : Number(port)
 }

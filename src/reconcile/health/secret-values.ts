@@ -25,7 +25,7 @@ export function secretMask({ checkout, definition }: Site, model: Model): (text:
     ...variables.flatMap(([name, value]) => (soundsSecret(name) && !name.endsWith('_FILE') && value ? [value] : [])),
   ]
   const secrets = unique(values.flatMap(linesOf).map((line) => line.trim()))
-    .filter((secret) => secret.length >= SHORTEST)
+    .filter((secret) => secret.length >= SHORTEST && !/^(true|false)$/i.test(secret))
     .sort((a, b) => b.length - a.length)
   return (text) =>
     secrets

@@ -74,7 +74,7 @@ export function containerSubject({ name }: Container): string {
   return `container ${name}`
 }
 
-export function receiptOf({ model, docker, variables, oneShotMounts }: Observation): Receipt {
+function receiptOf({ model, docker, variables, oneShotMounts }: Observation): Receipt {
   if (!model) return {}
   const { services, ...rest } = model
   const volumes = new Set(Object.values(model.volumes ?? {}).map(({ name }) => name))

@@ -1,8 +1,8 @@
+import { yamlJson } from '../../../text.js'
 import { type Entry, entryAt, isEmpty, isFlow, isWithin, type Path, rootOf, tailOf } from './entries.js'
 import { assertAnchorsUnused, assertOthersUnchanged } from './isolation.js'
 import { type Draft, joinNotes, type Note, pathOf, splitNotes } from './notes.js'
 import { isBlank, parseSource, type Source } from './source.js'
-import { json } from './spelling.js'
 import { addEntry, removeEntry, replaceTail, unwrap } from './splice.js'
 
 interface Edit {
@@ -99,11 +99,11 @@ function applyAll({ text, notes }: Draft, edits: Edit[]): Draft {
     changed = result ?? removeEntry(current, entry)
     if (result !== undefined) continue
     removed.push(entry)
-    parents.set(json(path.slice(0, -1)), path.slice(0, -1))
+    parents.set(yamlJson(path.slice(0, -1)), path.slice(0, -1))
   }
   assertAnchorsUnused(source, removed)
   // A noted parent is the user's, or has its own way back.
-  for (const note of notes) parents.delete(json(pathOf(note)))
+  for (const note of notes) parents.delete(yamlJson(pathOf(note)))
   return applyAll({ text: changed, notes }, [...parents.values()].map(pruning))
 }
 

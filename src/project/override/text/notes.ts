@@ -1,5 +1,5 @@
 import * as z from 'zod/mini'
-import { json } from './spelling.js'
+import { yamlJson } from '../../../text.js'
 import { lineEnding } from './splice.js'
 
 const PREFIX = '# sitectl undo: '
@@ -44,7 +44,7 @@ export function splitNotes(file: string): Draft {
 
 export function joinNotes({ text, notes }: Draft, original: string): string {
   const mark = original.startsWith('\ufeff') ? '\ufeff' : ''
-  return mark + notes.map((note) => PREFIX + json(note) + lineEnding(text)).join('') + text
+  return mark + notes.map((note) => PREFIX + yamlJson(note) + lineEnding(text)).join('') + text
 }
 
 export function pathOf(note: Note): string[] {

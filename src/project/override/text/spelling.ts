@@ -1,9 +1,10 @@
 import { isMap, isNode, isScalar, isSeq, type Node } from 'yaml'
+import { yamlJson } from '../../../text.js'
 import { membersOf, resolve, type Source, textOf } from './source.js'
 
 /** Text that Compose reads back exactly: quoted, so that `1.10` and `no` stay strings, and never interpolated. */
 export function literal(value: string): string {
-  return json(escapeDollars(value))
+  return yamlJson(escapeDollars(value))
 }
 
 export function escapeDollars(value: string): string {
@@ -11,7 +12,7 @@ export function escapeDollars(value: string): string {
 }
 
 export function spellKey(name: string): string {
-  return /^[a-z_][\w.-]*$/i.test(name) && !/^(true|false|null|yes|no|on|off|y|n)$/i.test(name) ? name : json(name)
+  return /^[a-z_][\w.-]*$/i.test(name) && !/^(true|false|null|yes|no|on|off|y|n)$/i.test(name) ? name : yamlJson(name)
 }
 
 /** A copy of a node on one line. It keeps tags, and depends on no anchor. */
@@ -24,18 +25,10 @@ export function spellCopy(source: Source, original: Node | undefined): string {
     return `${spellTag(node)}{${members.join(', ')}}`
   }
   const staysPlain = !isScalar(node) || (node.type === 'PLAIN' && /^[\w./+~-]*$/.test(textOf(node)))
-  return spellTag(node) + (staysPlain ? textOf(node) || 'null' : json(textOf(node)))
+  return spellTag(node) + (staysPlain ? textOf(node) || 'null' : yamlJson(textOf(node)))
 }
 
 export function spellTag(node: Node | undefined): string {
   if (!node?.tag) return ''
   return node.tag.startsWith('!') ? `${node.tag} ` : `!<${node.tag}> `
-}
-
-/** JSON that is also YAML on one line: YAML forbids some characters that JSON allows, and breaks lines at others. */
-export function json(value: unknown): string {
-  return JSON.stringify(value).replace(
-    /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  )
 }
