@@ -7,6 +7,8 @@ export default defineConfig({
     // Engine tests mostly wait for Docker, and each holds one of its few default subnets.
     maxWorkers: 2,
     maxConcurrency: 3,
+    // Engine 20.10 now and then fails to remove a container that it has just killed. Nothing else is retried.
+    retry: { count: 1, condition: /unable to remove filesystem/ },
     testTimeout: 180_000,
     hookTimeout: 120_000,
   },

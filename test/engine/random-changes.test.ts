@@ -135,7 +135,8 @@ test('after random changes, up leaves a healthy site in which Compose finds noth
       'worker running 0',
     ])
     expect(dryRun.all, story).toContain('-db-1')
-    expect(dryRun.all, story).not.toMatch(/Creat|Recreat|Remov|Build/)
+    // Compose 2.29 says "Created" of a one-shot that it only starts again.
+    expect(dryRun.all, story).not.toMatch(/Creating|Recreat|Remov|Build/)
     const { INCLUDED, ...inApp } = expected
     expect([app, worker], story).toEqual([
       `${Object.values(inApp).join(' ')}\n${site.read('cert').trim()}`,
