@@ -1,10 +1,11 @@
-// npm run bench [-- ratios | scale]
+// npm run bench [-- ratios | scale | context]
 import { cpus, totalmem } from 'node:os'
+import { benchmarkBuildContext } from './build-context.js'
 import { benchmarkRatios } from './ratios.js'
 import { benchmarkScale } from './scale.js'
 import { Workbench } from './workbench.js'
 
-const PARTS = { ratios: benchmarkRatios, scale: benchmarkScale }
+const PARTS = { ratios: benchmarkRatios, scale: benchmarkScale, context: benchmarkBuildContext }
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)
 
 for (const [index, name] of chosen.entries()) {

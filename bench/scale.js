@@ -1,7 +1,7 @@
 // Every command on small and large inputs.
 import { join } from 'node:path'
 import { footprint, ms, printHeading, printRow, race } from './measure.js'
-import { applicationStack, flatStack, MANAGED, range } from './stacks.js'
+import { flatStack, MANAGED, range } from './stacks.js'
 import { writeFiles } from './workbench.js'
 
 const UP = 'sitectl compose up'
@@ -102,23 +102,6 @@ export function benchmarkScale(bench) {
     () => site.run(UP),
     () => site.run(UP, noContexts),
   )
-
-  const small = bench.site('context', applicationStack({ policy: 'OnChange' }))
-  small.run(UP)
-  for (const count of [10_000, 100_000]) {
-    const large = bench.site(`context${count}`, applicationStack({ policy: 'OnChange' }))
-    large.write({ 'app/.dockerignore': '**/*.log\n.git\nnode_modules\n!keep.log\n' })
-    large.write(Object.fromEntries(range(count).map((index) => [`app/src/${index % 500}/${index}.txt`, String(index)])))
-    large.run(UP)
-    compare(
-      `\`OnChange\`, ${count.toLocaleString('en')} files`,
-      '2 files',
-      large,
-      () => large.run(UP),
-      () => small.run(UP),
-    )
-    large.remove()
-  }
 }
 
 /** Ten layers of services, each waiting for one in the layer before. No network, which Docker is slow to attach. */

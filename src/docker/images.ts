@@ -59,7 +59,13 @@ export function runsImage({ imageId, imageLabel = '' }: Container, image: Image)
 async function listImages(engine: Engine, tags: string[]): Promise<Map<string, Image>> {
   if (tags.length === 0) return new Map()
   const filters = encodeURIComponent(JSON.stringify({ reference: tags }))
-  const summaries = await engine.get<Summary[]>(`/images/json?manifests=1&filters=${filters}`)
+  // The containerd store refuses the whole list while an image comes or goes. Inspecting then tells which.
+  const summaries = await engine
+    .get<Summary[]>(`/images/json?manifests=1&filters=${filters}`)
+    .catch((error: unknown) => {
+      if (hasErrorCode(error, 'DockerRefused')) return []
+      throw error
+    })
   return new Map(summaries.flatMap((each) => (each.RepoTags ?? []).map((tag) => [tag, imageOf(each, each.Labels)])))
 }
 

@@ -168,3 +168,18 @@ test('when the daemon goes away mid-run, the error says so and the next run fini
   site.write({ healthy: '' })
   expect((await site.up()).kinds).toEqual(['up'])
 })
+
+test('a daemon that refuses to list images, as the containerd store does at times, changes nothing', async ({
+  sandbox,
+}) => {
+  const site = sandbox.site({ ...databaseSite({}, { app: built() }), 'app/Dockerfile': dockerfile() })
+  await site.up()
+  let refusals = 0
+  const { env } = await daemonRelay(sandbox, (request, client) => {
+    if (!/^GET \S*\/images\/json/.test(request)) return false
+    refusals++
+    client.write('HTTP/1.1 404 Not Found\r\nContent-Length: 7\r\n\r\ncontent')
+    return true
+  })
+  expect([(await site.up({ env })).cache, refusals]).toEqual(['hit', 1])
+})

@@ -48,7 +48,9 @@ export class Sandbox {
   /** The names of this test's containers, volumes, networks or images. */
   async list(kind) {
     const format = { container: '{{.Names}}', image: '{{.Repository}}:{{.Tag}}' }[kind] ?? '{{.Name}}'
-    const names = await this.docker(kind, 'ls', ...(kind === 'container' ? ['-a'] : []), '--format', format)
+    // Listing all images fails while another test removes one from the containerd store.
+    const scope = { container: ['-a'], image: [`${this.name}*`] }[kind] ?? []
+    const names = await this.docker(kind, 'ls', ...scope, '--format', format)
     return names
       .split('\n')
       .filter((name) => name.includes(this.name))

@@ -35,6 +35,15 @@ export function observeBuilds(site: Site, facts: BuildFacts): Promise<BuiltImage
   return Promise.all(listed.filter((each) => isBuiltHere(site, facts, each)).map((each) => observe(site, facts, each)))
 }
 
+/** Only OnChange needs this code. Asking for it early lets it load while Compose works. */
+export function loadWatcher(
+  images: ImageDefinition[] = [],
+): Promise<typeof import('../../cache/build-files.js')> | undefined {
+  return images.some(({ build_policy }) => build_policy === 'OnChange')
+    ? import('../../cache/build-files.js')
+    : undefined
+}
+
 /** A service without `build` can still get its image from the definition's own build commands. */
 function isBuiltHere({ definition }: Site, { model, override }: BuildFacts, listed: ImageDefinition): boolean {
   const service = model.services[listed.service]
@@ -50,7 +59,7 @@ async function observe({ checkout }: Site, facts: BuildFacts, listed: ImageDefin
   const image = imageName(facts.model, service, checkout.env)
   const found = facts.images.get(image)
   const request = { checkoutDir: checkout.dir, build, inputs, classicBuilder: found?.builtByClassicBuilder ?? false }
-  const watcher = policy === 'OnChange' ? await import('../../cache/build-files.js') : undefined
+  const watcher = await loadWatcher([listed])
   return {
     service,
     image,

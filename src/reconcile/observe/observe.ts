@@ -11,7 +11,7 @@ import { composeFiles } from '../../project/compose-files.js'
 import { readOverrideFacts } from '../../project/override-facts.js'
 import { type HealthFacts, oneShotsOf } from '../health/health.js'
 import { type Artifact, hostUid, observeDeclaredArtifacts, observeInferredArtifacts } from './artifacts.js'
-import { type BuiltImage, observeBuilds } from './builds.js'
+import { type BuiltImage, loadWatcher, observeBuilds } from './builds.js'
 import { beginDockerState, type DockerState, projectHasObjects, type Scope } from './docker-state.js'
 import { observeInlineContent } from './inline-content.js'
 import { observeOrigins, type Standing } from './neighbours.js'
@@ -56,6 +56,7 @@ export async function observe(site: Site, engine: Engine, options: ObserveOption
   const { checkout, definition } = site
   const { dir } = checkout
   const finishDockerState = beginDockerState(engine, options.hints)
+  void loadWatcher(definition.images)
   const stored = readRecord(dir)
   const override = readOverrideFacts(composeFiles(checkout).override)
   const declared = observeDeclaredArtifacts(dir, definition.init_artifacts ?? [])
