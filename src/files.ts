@@ -1,5 +1,5 @@
-import { type BigIntStats, realpathSync, statSync } from 'node:fs'
-import { sep } from 'node:path'
+import { type BigIntStats, existsSync, realpathSync, statSync } from 'node:fs'
+import { relative, sep } from 'node:path'
 import { hasErrorCode, SitectlError } from './errors.js'
 
 /** Runs a file operation. Absence is `undefined`; being unable to look is an error, never absence. */
@@ -18,6 +18,16 @@ export function statIfPresent(path: string): BigIntStats | undefined {
 
 export function realPathIfPresent(path: string): string | undefined {
   return unlessMissing(path, () => realpathSync.native(path))
+}
+
+/** For comparing with other people's folders, where being unable to look is no error. */
+export function realPathIfReachable(path: string): string | undefined {
+  return existsSync(path) ? realpathSync.native(path) : undefined
+}
+
+/** Relative to `dir` if it lies there. */
+export function shortPath(dir: string, file: string): string {
+  return isWithin(dir, file) ? relative(dir, file) : file
 }
 
 /** Whether `path` is `folder` or lies below it. Both are absolute and normal. */

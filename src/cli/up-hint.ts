@@ -2,7 +2,7 @@ import { isNestedRun } from '../cache/nesting.js'
 import { SitectlError } from '../errors.js'
 import { loadSite } from '../plugins/site.js'
 import type { Checkout } from '../project/checkout.js'
-import { observeDeclaredArtifacts } from '../reconcile/observe/artifacts.js'
+import { describeFaults, observeDeclaredArtifacts } from '../reconcile/observe/artifacts.js'
 import { abridge } from '../text.js'
 import { paint, tell } from '../ui/output.js'
 
@@ -11,12 +11,9 @@ export async function hintAtReconcile(checkout: Checkout): Promise<void> {
   if (isNestedRun(checkout.dir)) return
   try {
     const { definition } = await loadSite(checkout)
-    const missing = observeDeclaredArtifacts(checkout.dir, definition.init_artifacts ?? []).filter(({ fault }) => fault)
-    const faults = abridge(
-      missing.map(({ path, fault }) => `${path} ${fault}`),
-      2,
-    )
-    if (missing.length > 0) tell([[paint('yellow', 'Hint: '), `${faults}; run sitectl compose reconcile first.`]])
+    const faults = describeFaults(observeDeclaredArtifacts(checkout.dir, definition.init_artifacts ?? []))
+    if (faults.length > 0)
+      tell([[paint('yellow', 'Hint: '), `${abridge(faults, 2)}; run sitectl compose reconcile first.`]])
   } catch (error) {
     // A broken definition is no reason to keep Compose from running.
     if (!(error instanceof SitectlError)) throw error

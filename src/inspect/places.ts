@@ -1,7 +1,6 @@
-import { relative } from 'node:path'
 import { isMap, isSeq } from 'yaml'
 import { SitectlError } from '../errors.js'
-import { isWithin } from '../files.js'
+import { shortPath } from '../files.js'
 import type { Site } from '../plugins/site.js'
 import { readTextFile } from '../project/text-file.js'
 import { offsetOf, parseYaml, type YamlFile } from '../project/yaml-file.js'
@@ -40,8 +39,4 @@ export function definitionLocator({ checkout, definition, source }: Site): (keys
     const path = ['create_definitions', Math.max(index, 0), ...keys]
     return [path, file ? file.placeOf(offsetOf(file.document, path)) : (source ?? null)]
   }
-}
-
-export function shortPath(dir: string, file: string): string {
-  return isWithin(dir, file) ? relative(dir, file) : file
 }

@@ -1,10 +1,9 @@
-import { existsSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
 import { type CheckoutRecord, readAllRecords } from '../cache/record.js'
 import { type Container, listContainers } from '../docker/containers.js'
 import { withEngine } from '../docker/engine.js'
 import { SitectlError } from '../errors.js'
-import { isWithin } from '../files.js'
+import { isWithin, realPathIfReachable } from '../files.js'
 import { groupBy } from '../lists.js'
 import { isFolderReference } from '../plugins/find.js'
 import { siteFileSchema } from '../plugins/schema.js'
@@ -54,7 +53,7 @@ export async function listSites(signal?: AbortSignal): Promise<SiteList> {
   const saved = config.contexts.map((context): Entry => {
     const typed = context['project-dir']
     if (context.type === 'remote') return { dir: typed, context }
-    const dir = existsSync(typed) ? realpathSync.native(typed) : typed
+    const dir = realPathIfReachable(typed) ?? typed
     return { dir, context, record: records.get(dir) }
   })
   const named = new Set(saved.map(({ record }) => record))

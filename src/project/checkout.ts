@@ -1,8 +1,8 @@
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
 import type { Target } from '../docker/cli.js'
 import { SitectlError } from '../errors.js'
-import { isWithin, realPathIfPresent } from '../files.js'
+import { isWithin, realPathIfPresent, realPathIfReachable } from '../files.js'
 import { commandText } from '../text.js'
 import { BASE_NAMES, composeFiles, findOverride } from './compose-files.js'
 import type { Context, SavedConfig } from './context-schema.js'
@@ -72,11 +72,6 @@ function contextsByFolder(config: SavedConfig): Map<string | undefined, Context>
   const local = config.contexts.filter(({ type }) => type === 'local').reverse()
   const current = local.filter(({ name }) => name === config['current-context'])
   return new Map([...local, ...current].map((context) => [realPathIfReachable(context['project-dir']), context]))
-}
-
-/** A folder that cannot be reached is not the one that we stand in. */
-function realPathIfReachable(path: string): string | undefined {
-  return existsSync(path) ? realpathSync.native(path) : undefined
 }
 
 /** Relative paths keep a comma or colon in the checkout's own path out of Compose's lists. */

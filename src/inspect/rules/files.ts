@@ -1,12 +1,11 @@
 import { closeSync, existsSync, openSync, readdirSync, readSync, type Stats, statSync } from 'node:fs'
 import { dirname, join, posix, resolve } from 'node:path'
 import { backingFiles, hostMounts, type Model, type Service } from '../../docker/model.js'
-import { isWithin } from '../../files.js'
+import { isWithin, shortPath } from '../../files.js'
 import { unique } from '../../lists.js'
 import { gitRootOf, ignoredPaths } from '../../project/git.js'
 import { commandText } from '../../text.js'
 import { isUnresolved, type Remark, type Subject } from '../finding.js'
-import { shortPath } from '../places.js'
 
 const HEAD_BYTES = 512
 const SCRIPT_NAME = /\.(ba)?sh$/

@@ -3,6 +3,7 @@ import { modelError } from '../../docker/load-model.js'
 import { SitectlError } from '../../errors.js'
 import { unique } from '../../lists.js'
 import { checkOwnership } from '../guards.js'
+import { describeFaults } from '../observe/artifacts.js'
 import type { Observation } from '../observe/observe.js'
 import type { Step } from '../plan/steps.js'
 import type { Run } from '../run.js'
@@ -56,7 +57,7 @@ function noteBeforeInit({ record: { beforeInit }, artifacts, docker }: Observati
 }
 
 function checkInitialised({ artifacts, modelResult }: Observation, step: Step): void {
-  const faults = artifacts.flatMap(({ path, fault }) => (fault ? [`${path} ${fault}`] : []))
+  const faults = describeFaults(artifacts)
   if (faults.length > 0) {
     throw new SitectlError(`After init, ${faults.join(', ')}.`, {
       code: 'ArtifactMissing',

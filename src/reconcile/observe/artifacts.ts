@@ -1,9 +1,9 @@
 import { type BigIntStats, opendirSync, readFileSync } from 'node:fs'
-import { basename, dirname, join, posix, relative, resolve } from 'node:path'
+import { basename, dirname, join, posix, resolve } from 'node:path'
 import type { ModelResult } from '../../docker/load-model.js'
 import { backingFiles } from '../../docker/model.js'
 import { SitectlError } from '../../errors.js'
-import { isWithin, realPathIfPresent, statIfPresent, unlessMissing } from '../../files.js'
+import { isWithin, realPathIfPresent, shortPath, statIfPresent, unlessMissing } from '../../files.js'
 import { unique } from '../../lists.js'
 import type { InitArtifact } from '../../plugins/schema.js'
 
@@ -41,9 +41,14 @@ export function observeInferredArtifacts(dir: string, result: ModelResult): Arti
     : [...result.complaint.matchAll(/env file (\/.+?) not found/g)].flatMap((match) => match[1] ?? [])
   return unique(files).map((file) => {
     const stats = statIfPresent(file)
-    const path = isWithin(dir, file) ? relative(dir, file) : file
+    const path = shortPath(dir, file)
     return { path, file, inferred: true, fault: stats ? undefined : 'is missing', stamp: stampOf(stats) }
   })
+}
+
+/** "secrets/password is missing", for each artifact that has a fault. */
+export function describeFaults(artifacts: Artifact[]): string[] {
+  return artifacts.flatMap(({ path, fault }) => (fault ? [`${path} ${fault}`] : []))
 }
 
 export function isEmptyFolder(folder: string): boolean {

@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { type CheckoutRecord, readAllRecords } from '../../cache/record.js'
 import type { Container } from '../../docker/containers.js'
 import { hasErrorCode } from '../../errors.js'
-import { isWithin, statIfPresent } from '../../files.js'
+import { isWithin, realPathIfReachable, statIfPresent } from '../../files.js'
 import { unique } from '../../lists.js'
 import { type Checkout, SITE_FILE } from '../../project/checkout.js'
 import { composeFiles } from '../../project/compose-files.js'
@@ -52,7 +52,7 @@ function standingOf(checkout: Checkout, folder: string): Standing {
 }
 
 function leadsTo(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : path
+  return realPathIfReachable(path) ?? path
 }
 
 /** The birth time tells a renamed folder from a new one that was given the same inode. */

@@ -1,4 +1,5 @@
 import { assessHealth, describeServices, isFine, type ServiceHealth } from '../health/health.js'
+import { describeFaults } from '../observe/artifacts.js'
 import { healthFacts, type Observation } from '../observe/observe.js'
 import { buildNeeds } from './build-needs.js'
 
@@ -40,7 +41,7 @@ export function initCauses({ record, artifacts, initVolumes, docker }: Observati
   const existing = new Set(docker.volumes.map(({ name }) => name))
   return [
     ...(record.initFinished ? [] : [INIT_INCOMPLETE]),
-    ...artifacts.flatMap(({ path, fault }) => (fault ? [`${path} ${fault}`] : [])),
+    ...describeFaults(artifacts),
     ...initVolumes.filter(({ name }) => !existing.has(name)).map(({ name }) => `volume ${name} is missing`),
   ]
 }

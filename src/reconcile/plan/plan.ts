@@ -40,8 +40,12 @@ export function makePlan(input: PlanInput): Plan {
   const first = [initStep(observation), ...(options.setupOnly ? [] : [buildStep(observation, options)])].filter(isNew)
   const last = options.setupOnly ? [] : [upStep(input, [...done, ...first])].filter(isNew)
   const steps = numberSteps([...first, ...last], done)
-  const bypassed = options.force || observation.definition.images?.some(({ build_policy }) => build_policy === 'Always')
+  const bypassed = options.force || alwaysBuilds(observation)
   return { cache: bypassed ? 'bypassed' : steps.length + done.length === 0 ? 'hit' : 'miss', steps }
+}
+
+function alwaysBuilds({ definition: { images = [] } }: Observation): boolean {
+  return images.some(({ build_policy }) => build_policy === 'Always')
 }
 
 function initStep(observation: Observation): StepDraft {
@@ -83,7 +87,7 @@ function upStep({ observation, entry, options }: PlanInput, earlier: Pick<StepDr
   const causes = [...present, ...(entry || present.length === 0 ? changes.filter((change) => !told.has(change)) : [])]
   if (options.force) causes.push(FORCED)
   if (causes.length === 0) causes.push(...earlier.slice(-1).map(({ kind }) => `it follows ${kind}`))
-  if (causes.length === 0 && definition.images?.some(({ build_policy }) => build_policy === 'Always')) {
+  if (causes.length === 0 && alwaysBuilds(observation)) {
     causes.push('an image has the build policy Always')
   }
 
