@@ -8,7 +8,7 @@ import { build } from 'esbuild'
 const STARTING = 'src/cli/compose.ts'
 const OBSERVING = 'src/cli/managed-up.ts'
 /** Pass-through and `--help` can load these, and must not pay for observing. */
-const LIGHT = ['src/project/context-schema.ts', 'src/project/ssh.ts', 'src/cli/oclif.ts']
+const LIGHT = ['src/state/context-schema.ts', 'src/workflows/remote.ts', 'src/cli/oclif.ts']
 
 /** Writes dist/, with one entry per command. Resolves to esbuild's account of it. */
 export async function bundle() {

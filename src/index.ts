@@ -1,7 +1,7 @@
 // What plugin authors import.
 export { Args, Flags } from '@oclif/core'
 export { SiteCommand, type SiteHandle } from './cli/site-command.js'
-export { type FailureOptions, SitectlError } from './errors.js'
+export { type FailureOptions, SitectlError } from './lib/errors.js'
 export type {
   BuildPolicy,
   CreateDefinition,
@@ -10,4 +10,4 @@ export type {
   PluginFile,
   SiteFile,
 } from './plugins/schema.js'
-export type { ServiceUrl } from './reconcile/urls.js'
+export type { ServiceUrl } from './site/urls.js'

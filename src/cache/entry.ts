@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import * as z from 'zod/mini'
-import { cacheFile } from './state-files.js'
+import { cacheFile } from '../state/files.js'
 
 export const CACHE_LIFETIME_MS = 7 * 24 * 60 * 60 * 1000
 

@@ -1,11 +1,11 @@
 import { mkdirSync, rmSync } from 'node:fs'
 import { dirname } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
-import { messageOf, SitectlError } from '../errors.js'
-import { stateFolders } from '../project/state-folders.js'
+import { messageOf, SitectlError } from '../lib/errors.js'
+import { cacheFile, recordFile } from '../state/files.js'
+import { stateFolders } from '../state/folders.js'
+import type { CheckoutRecord } from '../state/record.js'
 import type { CacheEntry } from './entry.js'
-import type { CheckoutRecord } from './record.js'
-import { cacheFile, recordFile } from './state-files.js'
 
 export function saveRecord(record: CheckoutRecord): void {
   changeData(() => writeJson(recordFile(record.dir), record, true))

@@ -1,5 +1,5 @@
-import { type Checkout, chooseCheckout } from '../project/checkout.js'
 import type { Run } from '../reconcile/run.js'
+import { type Checkout, chooseCheckout } from '../state/checkout.js'
 import { BaseCommand } from './base-command.js'
 import { contextFlag } from './flags.js'
 import { localCheckout } from './local-checkout.js'

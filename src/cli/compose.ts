@@ -1,7 +1,7 @@
-import { isNestedRun } from '../cache/nesting.js'
 import { HeadStart } from '../docker/head-start.js'
 import { passToCompose } from '../docker/pass-through.js'
-import { type Choice, chooseCheckout, isManaged } from '../project/checkout.js'
+import { type Choice, chooseCheckout, isManaged } from '../state/checkout.js'
+import { isNestedRun } from '../state/nesting.js'
 import { OBSERVATION } from './early-calls.js'
 import { Invocation } from './invocation.js'
 import { announce, localCheckout } from './local-checkout.js'
@@ -32,7 +32,7 @@ export function runCompose(route: ComposeRoute): Promise<void> {
 async function passThrough(choice: Choice, args: string[]): Promise<undefined> {
   announce(choice)
   if (choice.kind === 'remote') {
-    process.exitCode = await (await import('../project/ssh.js')).composeOverSsh(choice.context, args)
+    process.exitCode = await (await import('../workflows/remote.js')).composeOverSsh(choice.context, args)
     return
   }
   const checkout = choice.kind === 'local' ? choice.checkout : undefined

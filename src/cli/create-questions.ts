@@ -1,9 +1,9 @@
-import { usageError } from '../errors.js'
+import { usageError } from '../lib/errors.js'
 import { findPlugin, isFolderReference } from '../plugins/find.js'
 import { listPlugins } from '../plugins/list.js'
 import type { Plugin } from '../plugins/plugin.js'
 import type { CreateDefinition } from '../plugins/schema.js'
-import { chooseDefinition } from '../plugins/site.js'
+import { chooseDefinition } from '../site/site.js'
 import { askChoice, askText } from '../ui/prompts.js'
 
 export interface CreateAnswers {

@@ -1,5 +1,5 @@
 import { HeadStart, type Needs } from '../docker/head-start.js'
-import { type Checkout, chooseCheckout } from '../project/checkout.js'
+import { type Checkout, chooseCheckout } from '../state/checkout.js'
 import { takeOption } from './route.js'
 
 export const OBSERVATION: Needs = { models: [{}], daemon: true }

@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from 'node:util'
 import type { Config } from '@oclif/core'
-import { withLock } from '../cache/lock.js'
-import { messageOf, SitectlError } from '../errors.js'
+import { messageOf, SitectlError } from '../lib/errors.js'
+import { linesOf } from '../lib/text.js'
 import type { Installer } from '../plugins/manage.js'
-import { linesOf } from '../text.js'
+import { withLock } from '../state/lock.js'
 import { provideHostModule } from './host-module.js'
 
 /** sitectl's plugin commands take the place of @oclif/plugin-plugins' own, and call them. */

@@ -1,4 +1,4 @@
-import { interruptedError } from '../errors.js'
+import { interruptedError } from '../lib/errors.js'
 import { asFailure, failureDocument, failureLines } from '../ui/failure.js'
 import { type Line, print, tell } from '../ui/output.js'
 import { Progress } from '../ui/progress.js'

@@ -1,5 +1,5 @@
-import { SitectlError } from '../errors.js'
-import type { Checkout, Choice } from '../project/checkout.js'
+import { SitectlError } from '../lib/errors.js'
+import type { Checkout, Choice } from '../state/checkout.js'
 import { paint, tell } from '../ui/output.js'
 
 /** Says which checkout is used when it is not the one around the working directory. */

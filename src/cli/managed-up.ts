@@ -1,7 +1,7 @@
-import type { Checkout } from '../project/checkout.js'
 import type { Outcome } from '../reconcile/outcome.js'
-import { reconcile } from '../reconcile/reconcile.js'
+import type { Checkout } from '../state/checkout.js'
 import { outcomeLines } from '../ui/outcome.js'
+import { reconcile } from '../workflows/up.js'
 import type { Invocation } from './invocation.js'
 import { withRun } from './open-run.js'
 

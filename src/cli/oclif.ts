@@ -1,8 +1,8 @@
 import { Config, flush, type Interfaces, run, settings } from '@oclif/core'
-import { messageOf } from '../errors.js'
-import { packageRoot } from '../package-root.js'
-import type { Checkout } from '../project/checkout.js'
-import { stateFolders } from '../project/state-folders.js'
+import { messageOf } from '../lib/errors.js'
+import { packageRoot } from '../lib/package-root.js'
+import type { Checkout } from '../state/checkout.js'
+import { stateFolders } from '../state/folders.js'
 import { Invocation } from './invocation.js'
 import { unknownCommandError } from './unknown-command.js'
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { type Config, Plugin as OclifPlugin } from '@oclif/core'
-import { messageOf, SitectlError } from '../errors.js'
+import { messageOf, SitectlError } from '../lib/errors.js'
 import { bundledCandidates, installedCandidates } from '../plugins/candidates.js'
 import { type ListedPlugin, loadEach } from '../plugins/list.js'
 import { brokenPluginError } from '../plugins/plugin.js'

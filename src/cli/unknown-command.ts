@@ -1,6 +1,6 @@
 import type { Config } from '@oclif/core'
 import { distance } from 'fastest-levenshtein'
-import { type SitectlError, usageError } from '../errors.js'
+import { type SitectlError, usageError } from '../lib/errors.js'
 
 /** What people type out of habit, leaving out "compose". */
 const COMPOSE_VERBS = ['down', 'ps', 'logs', 'exec', 'run', 'build', 'start', 'stop', 'restart', 'pull']

@@ -1,9 +1,9 @@
-import { isNestedRun } from '../cache/nesting.js'
-import { SitectlError } from '../errors.js'
-import { loadSite } from '../plugins/site.js'
-import type { Checkout } from '../project/checkout.js'
-import { describeFaults, observeDeclaredArtifacts } from '../reconcile/observe/artifacts.js'
-import { abridge } from '../text.js'
+import { SitectlError } from '../lib/errors.js'
+import { abridge } from '../lib/text.js'
+import { describeFaults, observeDeclaredArtifacts } from '../site/artifacts/artifacts.js'
+import { loadSite } from '../site/site.js'
+import type { Checkout } from '../state/checkout.js'
+import { isNestedRun } from '../state/nesting.js'
 import { paint, tell } from '../ui/output.js'
 
 /** An up with flags of its own runs no lifecycle step, which is a surprise on a fresh checkout. */

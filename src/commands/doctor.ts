@@ -1,6 +1,6 @@
 import { BaseCommand } from '../cli/base-command.js'
-import { SitectlError } from '../errors.js'
 import { type Check, runChecks } from '../inspect/doctor.js'
+import { SitectlError } from '../lib/errors.js'
 import { checkLines } from '../ui/checks.js'
 
 export default class Doctor extends BaseCommand {

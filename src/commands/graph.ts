@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core'
 import { CheckoutCommand } from '../cli/checkout-command.js'
 import { type Graph, readGraph } from '../inspect/graph.js'
-import { loadSite } from '../plugins/site.js'
+import { loadSite } from '../site/site.js'
 import { GRAPH_FORMATS } from '../ui/graph.js'
 
 export default class GraphCommand extends CheckoutCommand {

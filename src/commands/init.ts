@@ -1,10 +1,10 @@
 import { CheckoutCommand } from '../cli/checkout-command.js'
 import { dryRunFlag, yesFlag } from '../cli/flags.js'
 import { localCheckout } from '../cli/local-checkout.js'
-import { checkoutAt, chooseCheckout } from '../project/checkout.js'
-import { adopt, prepareAdoption } from '../setup/adopt.js'
+import { checkoutAt, chooseCheckout } from '../state/checkout.js'
 import { GOOD, type Line, paint, tell } from '../ui/output.js'
 import { requireConsent } from '../ui/prompts.js'
+import { adopt, prepareAdoption } from '../workflows/adopt/adopt.js'
 
 export default class Init extends CheckoutCommand {
   static override summary = 'Adopt an existing Compose project by proposing a sitectl.yaml for it.'

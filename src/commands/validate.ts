@@ -1,6 +1,6 @@
 import { CheckoutCommand } from '../cli/checkout-command.js'
-import { SitectlError } from '../errors.js'
 import { type Validation, validate } from '../inspect/validate.js'
+import { SitectlError } from '../lib/errors.js'
 import { findingLines, tally } from '../ui/findings.js'
 import { GOOD } from '../ui/output.js'
 

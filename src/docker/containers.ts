@@ -1,4 +1,4 @@
-import { groupBy, unique } from '../lists.js'
+import { groupBy, unique } from '../lib/lists.js'
 import type { Engine } from './engine.js'
 
 export const LABEL = 'com.docker.compose.'

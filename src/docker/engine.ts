@@ -1,5 +1,5 @@
 import { Agent, type AgentOptions, type IncomingMessage, request } from 'node:http'
-import { SitectlError } from '../errors.js'
+import { SitectlError } from '../lib/errors.js'
 import type { Target } from './cli.js'
 import { daemonError } from './failures.js'
 import { openTunnel, type Tunnel } from './tunnel.js'

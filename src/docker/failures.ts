@@ -1,5 +1,5 @@
-import { hasErrorCode, messageOf, SitectlError } from '../errors.js'
-import { linesOf } from '../text.js'
+import { hasErrorCode, messageOf, SitectlError } from '../lib/errors.js'
+import { linesOf } from '../lib/text.js'
 
 export function dockerMissingError(cause: unknown): SitectlError {
   const absent = hasErrorCode(cause, 'ENOENT')

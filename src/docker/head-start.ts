@@ -1,5 +1,5 @@
+import { loadModel, type ModelOptions, type ModelResult } from '../compose/load.js'
 import type { Target } from './cli.js'
-import { loadModel, type ModelOptions, type ModelResult } from './load-model.js'
 import { openTunnel, type Tunnel } from './tunnel.js'
 
 export interface Needs {

@@ -1,4 +1,4 @@
-import { hasErrorCode } from '../errors.js'
+import { hasErrorCode } from '../lib/errors.js'
 import { type Container, LABEL } from './containers.js'
 import type { Engine } from './engine.js'
 import type { Labels } from './resources.js'

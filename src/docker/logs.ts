@@ -1,4 +1,4 @@
-import { linesOf } from '../text.js'
+import { linesOf } from '../lib/text.js'
 import type { Engine } from './engine.js'
 
 const HEADER_BYTES = 8

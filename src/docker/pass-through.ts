@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process'
-import { childrenDetach, exitCodeOf, signalTree } from '../processes.js'
+import { childrenDetach, exitCodeOf, signalTree } from '../lib/processes.js'
 import type { Target } from './cli.js'
 import { dockerMissingError } from './failures.js'
 

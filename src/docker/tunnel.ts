@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process'
 import { Duplex } from 'node:stream'
-import type { SitectlError } from '../errors.js'
+import type { SitectlError } from '../lib/errors.js'
 import type { Target } from './cli.js'
 import { daemonError, dockerMissingError } from './failures.js'
 

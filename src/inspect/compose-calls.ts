@@ -1,4 +1,4 @@
-import type { Command } from '../text.js'
+import type { Command } from '../lib/text.js'
 
 /** A call of Compose that can be seen in a definition's command. What a script calls cannot. */
 export interface ComposeCall {

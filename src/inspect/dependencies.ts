@@ -1,4 +1,4 @@
-import { type Dependency, type Model, type Service, sharedServices } from '../docker/model.js'
+import { type Dependency, type Model, type Service, sharedServices } from '../compose/model.js'
 
 export interface Edge {
   from: string

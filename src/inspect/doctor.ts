@@ -1,15 +1,15 @@
 import { accessSync, constants, existsSync, readFileSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { checkCompose } from '../compose/version.js'
 import { captureDocker, type Target } from '../docker/cli.js'
 import { withEngine } from '../docker/engine.js'
 import { dockerMissingError } from '../docker/failures.js'
-import { checkCompose } from '../docker/version.js'
-import { SitectlError } from '../errors.js'
-import { packageRoot } from '../package-root.js'
+import { SitectlError } from '../lib/errors.js'
+import { packageRoot } from '../lib/package-root.js'
+import { abridge, commandText } from '../lib/text.js'
 import { type ListedPlugin, listPlugins } from '../plugins/list.js'
-import { readConfig } from '../project/contexts.js'
-import { stateFolders } from '../project/state-folders.js'
-import { abridge, commandText } from '../text.js'
+import { readConfig } from '../state/contexts.js'
+import { stateFolders } from '../state/folders.js'
 
 export interface Check {
   name: string

@@ -1,6 +1,6 @@
+import type { Model } from '../compose/model.js'
 import type { InspectedImage } from '../docker/images.js'
-import type { Model } from '../docker/model.js'
-import type { Site } from '../plugins/site.js'
+import type { Site } from '../site/site.js'
 
 export interface Finding {
   severity: 'error' | 'warning'

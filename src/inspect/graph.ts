@@ -1,6 +1,6 @@
-import { modelError } from '../docker/load-model.js'
-import { SitectlError } from '../errors.js'
-import type { Site } from '../plugins/site.js'
+import { modelError } from '../compose/load.js'
+import { SitectlError } from '../lib/errors.js'
+import type { Site } from '../site/site.js'
 import { readDeclared } from './declared.js'
 import { cycleText, type Edge, edgesOf, startOrder } from './dependencies.js'
 

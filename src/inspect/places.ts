@@ -1,9 +1,9 @@
 import { isMap, isSeq } from 'yaml'
-import { SitectlError } from '../errors.js'
-import { shortPath } from '../files.js'
-import type { Site } from '../plugins/site.js'
-import { readTextFile } from '../project/text-file.js'
-import { offsetOf, parseYaml, type YamlFile } from '../project/yaml-file.js'
+import { SitectlError } from '../lib/errors.js'
+import { shortPath } from '../lib/files.js'
+import { readTextFile } from '../lib/text-file.js'
+import { offsetOf, parseYaml, type YamlFile } from '../lib/yaml-file.js'
+import type { Site } from '../site/site.js'
 import type { Remark } from './finding.js'
 
 type Keys = Remark['at']

@@ -1,5 +1,5 @@
-import type { ServiceHealth, ServiceStatus } from '../reconcile/health/health.js'
-import type { RootCauses } from '../reconcile/health/root-cause.js'
+import type { ServiceHealth, ServiceStatus } from '../site/health/health.js'
+import type { RootCauses } from '../site/health/root-cause.js'
 
 /** What the health rule says of a service. */
 export interface Verdict {

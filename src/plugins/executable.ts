@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import * as z from 'zod/mini'
 import { readCached } from '../cache/entry.js'
-import { digest } from '../cache/fingerprint.js'
-import { statIfPresent } from '../files.js'
-import { stateFolders } from '../project/state-folders.js'
+import { statIfPresent } from '../lib/files.js'
+import { digest } from '../lib/fingerprint.js'
+import { stateFolders } from '../state/folders.js'
 import { type Candidate, likelyName, type Plugin } from './plugin.js'
 import { definitionSchema } from './schema.js'
 

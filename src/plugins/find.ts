@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { SitectlError } from '../errors.js'
+import { SitectlError } from '../lib/errors.js'
 import { bundledCandidates, executableCandidate, installedCandidates } from './candidates.js'
 import { type Candidate, likelyName, loadPlugin, type Plugin } from './plugin.js'
 import { PLUGIN_NAME } from './schema.js'

@@ -1,9 +1,9 @@
 import { execa } from 'execa'
 import * as z from 'zod/mini'
-import { SitectlError } from '../errors.js'
-import { send } from '../processes.js'
-import { describeIssue, withKnownKeysOnly } from '../project/schema-issues.js'
-import { linesOf } from '../text.js'
+import { SitectlError } from '../lib/errors.js'
+import { send } from '../lib/processes.js'
+import { describeIssue, withKnownKeysOnly } from '../lib/schema-issues.js'
+import { linesOf } from '../lib/text.js'
 import { type CreateDefinition, definitionSchema } from './schema.js'
 
 const TIMEOUT_MS = 5000

@@ -1,8 +1,8 @@
 import { join } from 'node:path'
-import { SitectlError } from '../errors.js'
-import { realPathIfPresent } from '../files.js'
-import { invalidFile } from '../project/text-file.js'
-import { readYaml } from '../project/yaml-file.js'
+import { SitectlError } from '../lib/errors.js'
+import { realPathIfPresent } from '../lib/files.js'
+import { invalidFile } from '../lib/text-file.js'
+import { readYaml } from '../lib/yaml-file.js'
 import { type CreateDefinition, pluginFileSchema } from './schema.js'
 
 export const PLUGIN_FILE = 'plugin.yaml'

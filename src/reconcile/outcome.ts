@@ -1,9 +1,9 @@
-import type { Site } from '../plugins/site.js'
+import type { Site } from '../site/site.js'
+import { type ServiceUrl, urlsOf } from '../site/urls.js'
 import type { Observation } from './observe/observe.js'
 import { type Condition, conditionsOf } from './plan/conditions.js'
 import type { Plan } from './plan/plan.js'
 import type { TimedStep } from './run.js'
-import { type ServiceUrl, urlsOf } from './urls.js'
 
 export interface ProjectIdentity {
   /** Null while the Compose file is yet to be made. */

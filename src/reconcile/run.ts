@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises'
 import type { Engine } from '../docker/engine.js'
-import type { Site } from '../plugins/site.js'
-import type { Step } from './plan/steps.js'
+import type { Site } from '../site/site.js'
+import type { Step } from './steps/step.js'
 
 /** How a run tells the user what it is doing. */
 export interface Reporter {

@@ -1,6 +1,6 @@
-import { interruptedError, messageOf, SitectlError, usageError } from '../errors.js'
-import { fileError } from '../files.js'
-import { linesOf } from '../text.js'
+import { interruptedError, messageOf, SitectlError, usageError } from '../lib/errors.js'
+import { fileError } from '../lib/files.js'
+import { linesOf } from '../lib/text.js'
 import { adviceLine } from './advice.js'
 import { type Line, paint } from './output.js'
 

@@ -1,5 +1,5 @@
 import type { Finding } from '../inspect/finding.js'
-import { linesOf } from '../text.js'
+import { linesOf } from '../lib/text.js'
 import { adviceLine } from './advice.js'
 import { type Line, paint } from './output.js'
 

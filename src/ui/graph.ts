@@ -1,6 +1,6 @@
 import type { Edge } from '../inspect/dependencies.js'
 import type { Graph } from '../inspect/graph.js'
-import { groupBy } from '../lists.js'
+import { groupBy } from '../lib/lists.js'
 import { type Line, paint } from './output.js'
 
 export const GRAPH_FORMATS = { tree: treeLines, mermaid: mermaidLines, dot: dotLines }

@@ -1,7 +1,7 @@
+import { abridge } from '../lib/text.js'
 import type { Outcome } from '../reconcile/outcome.js'
 import type { Condition } from '../reconcile/plan/conditions.js'
-import type { ServiceUrl } from '../reconcile/urls.js'
-import { abridge } from '../text.js'
+import type { ServiceUrl } from '../site/urls.js'
 import { BAD, duration, GOOD, type Line, paint } from './output.js'
 import { planLines } from './steps.js'
 

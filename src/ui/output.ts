@@ -1,5 +1,5 @@
 import { styleText } from 'node:util'
-import { printable } from '../text.js'
+import { printable } from '../lib/text.js'
 
 export type Colour = 'red' | 'green' | 'yellow' | 'cyan' | 'dim' | 'bold'
 

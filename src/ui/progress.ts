@@ -1,5 +1,5 @@
-import type { Step } from '../reconcile/plan/steps.js'
 import type { Reporter } from '../reconcile/run.js'
+import type { Step } from '../reconcile/steps/step.js'
 import { BAD, duration, GOOD, type Line, paint, render, tell } from './output.js'
 import { commandLine, isRemoval, stepHeading, stepTitle } from './steps.js'
 

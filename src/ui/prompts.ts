@@ -1,6 +1,6 @@
-import { SitectlError } from '../errors.js'
-import type { Confirm } from '../reconcile/teardown/teardown.js'
-import { printable } from '../text.js'
+import { SitectlError } from '../lib/errors.js'
+import { printable } from '../lib/text.js'
+import type { Confirm } from '../workflows/teardown.js'
 import { paint, tell } from './output.js'
 import { planLines } from './steps.js'
 

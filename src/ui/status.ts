@@ -1,7 +1,7 @@
 import type { Markers } from '../inspect/markers.js'
 import type { ServiceReport, Status } from '../inspect/status.js'
 import type { Verdict } from '../inspect/verdicts.js'
-import { abridge, commandText } from '../text.js'
+import { abridge, commandText } from '../lib/text.js'
 import { adviceLine } from './advice.js'
 import { conditionLines } from './outcome.js'
 import { BAD, type Colour, type Line, paint, type Span } from './output.js'

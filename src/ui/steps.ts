@@ -1,6 +1,6 @@
+import { abridge, commandText } from '../lib/text.js'
 import type { Kept } from '../reconcile/outcome.js'
-import type { Step } from '../reconcile/plan/steps.js'
-import { abridge, commandText } from '../text.js'
+import type { Step } from '../reconcile/steps/step.js'
 import { type Line, paint } from './output.js'
 
 export function isRemoval({ kind }: Step): boolean {

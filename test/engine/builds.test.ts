@@ -1,7 +1,7 @@
 import { statSync, utimesSync } from 'node:fs'
 import { expect } from 'vitest'
-import { contextFilter } from '../../src/cache/dockerignore.js'
-import { walk } from '../../src/cache/file-tree.js'
+import { walk } from '../../src/lib/file-tree.js'
+import { contextFilter } from '../../src/site/images/dockerignore.js'
 import { test } from '../support/sandbox.js'
 import { built, definition, dockerfile, idle } from '../support/stacks.js'
 

@@ -1,7 +1,7 @@
 import { basename } from 'node:path'
 import { expect } from 'vitest'
-import { composeFiles } from '../../src/project/compose-files.js'
-import { readEnvFiles } from '../../src/project/env-file.js'
+import { readEnvFiles } from '../../src/compose/env-file.js'
+import { composeFiles } from '../../src/compose/files.js'
 import { test } from '../support/sandbox.js'
 import { definition, idle } from '../support/stacks.js'
 

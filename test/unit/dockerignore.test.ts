@@ -1,7 +1,7 @@
 import { relative } from 'node:path'
 import { expect } from 'vitest'
-import { contextFilter } from '../../src/cache/dockerignore.js'
-import { walk } from '../../src/cache/file-tree.js'
+import { walk } from '../../src/lib/file-tree.js'
+import { contextFilter } from '../../src/site/images/dockerignore.js'
 import { offlineTest as test } from '../support/sandbox.js'
 
 const FILES = [

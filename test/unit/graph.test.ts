@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { startOrder } from '../../src/inspect/dependencies.js'
-import { findRootCauses } from '../../src/reconcile/health/root-cause.js'
+import { findRootCauses } from '../../src/site/health/root-cause.js'
 
 const name = fc.constantFrom(...'abcdefg')
 const modelOf = (needs) => ({

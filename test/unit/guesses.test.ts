@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { isLikelyOneShot, isPasswordLike } from '../../src/setup/guesses.js'
+import { isLikelyOneShot, isPasswordLike } from '../../src/workflows/adopt/guesses.js'
 
 test.for(['db_password', 'DB_ROOT_PASSWORD', 'db-pass.txt', 'adminPassword', 'hash_salt', 'jwt_secret'])(
   '%s can be generated',

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import { isHopeless, onProbation } from '../../src/reconcile/health/certainty.js'
-import { takenPortIn } from '../../src/reconcile/health/diagnose.js'
-import { assessHealth } from '../../src/reconcile/health/health.js'
-import { urlsOf } from '../../src/reconcile/urls.js'
+import { isHopeless, onProbation } from '../../src/site/health/certainty.js'
+import { takenPortIn } from '../../src/site/health/diagnose.js'
+import { assessHealth } from '../../src/site/health/health.js'
+import { urlsOf } from '../../src/site/urls.js'
 import { container, NOW } from './observations.js'
 
 const assess = (fields, oneShots = []) =>

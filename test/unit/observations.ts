@@ -1,5 +1,5 @@
-import { blankRecord } from '../../src/cache/record.js'
-import { oneShotsOf } from '../../src/reconcile/health/health.js'
+import { oneShotsOf } from '../../src/site/health/health.js'
+import { blankRecord } from '../../src/state/record.js'
 
 export const NOW = 1_800_000_000_000
 

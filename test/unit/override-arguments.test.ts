@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import { dockerfileArgs } from '../../src/project/override/dockerfile-args.js'
-import { parseRequests } from '../../src/project/override/requests.js'
-import { settingsFor } from '../../src/project/override/settings.js'
-import { masked } from '../../src/project/override/values.js'
+import { masked } from '../../src/inspect/images/values.js'
+import { dockerfileArgs } from '../../src/site/images/dockerfile-args.js'
+import { parseRequests } from '../../src/workflows/images/requests.js'
+import { settingsFor } from '../../src/workflows/images/settings.js'
 
 const DIGEST = `sha256:${'0f'.repeat(32)}`
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
-import { clearInText } from '../../src/project/override/text/clear.js'
-import { setInText } from '../../src/project/override/text/set.js'
+import { clearInText } from '../../src/compose/override/text/clear.js'
+import { setInText } from '../../src/compose/override/text/set.js'
 import { overrideFiles, SERVICES, settings } from './override-files.js'
 
 const options = { seed: 20270102, numRuns: 150 }

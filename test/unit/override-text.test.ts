@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest'
 import { parseAllDocuments } from 'yaml'
-import { clearInText } from '../../src/project/override/text/clear.js'
-import { readSettings } from '../../src/project/override/text/read.js'
-import { setInText } from '../../src/project/override/text/set.js'
+import { clearInText } from '../../src/compose/override/text/clear.js'
+import { readSettings } from '../../src/compose/override/text/read.js'
+import { setInText } from '../../src/compose/override/text/set.js'
 
 const IMAGE = { service: 'web', value: 'new' }
 const ARG = { service: 'web', arg: 'A', value: '1.10' }

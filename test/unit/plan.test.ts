@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
+import { commandText } from '../../src/lib/text.js'
 import { conditionsOf } from '../../src/reconcile/plan/conditions.js'
 import { makePlan } from '../../src/reconcile/plan/plan.js'
 import { cacheEntryFor } from '../../src/reconcile/plan/receipt.js'
-import { commandText } from '../../src/text.js'
 import { container, healthySite, NOW } from './observations.js'
 
 const UP = '  docker compose up -d --remove-orphans'

@@ -1,6 +1,6 @@
 import { expect } from 'vitest'
+import { readYaml } from '../../src/lib/yaml-file.js'
 import { siteFileSchema } from '../../src/plugins/schema.js'
-import { readYaml } from '../../src/project/yaml-file.js'
 import { offlineTest as test } from '../support/sandbox.js'
 
 const CLEAN =

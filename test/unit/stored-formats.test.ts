@@ -2,9 +2,9 @@ import { cpSync, readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { expect, vi } from 'vitest'
 import { parse } from 'yaml'
-import { readRecord } from '../../src/cache/record.js'
+import { readYaml } from '../../src/lib/yaml-file.js'
 import { siteFileSchema } from '../../src/plugins/schema.js'
-import { readYaml } from '../../src/project/yaml-file.js'
+import { readRecord } from '../../src/state/record.js'
 import { offlineTest as test } from '../support/sandbox.js'
 
 const sample = (name) => fileURLToPath(new URL(`../stored/${name}`, import.meta.url))

@@ -1,8 +1,8 @@
 import { CheckoutCommand } from '../../cli/checkout-command.js'
 import { dryRunFlag, yesFlag } from '../../cli/flags.js'
-import { type CleanOutcome, clean } from '../../reconcile/teardown/clean.js'
 import { confirmTeardown } from '../../ui/prompts.js'
 import { keptLines, planLines } from '../../ui/steps.js'
+import { type CleanOutcome, clean } from '../../workflows/clean.js'
 
 export default class Clean extends CheckoutCommand {
   static override summary = "Delete the site's containers, volumes and generated files."

@@ -2,9 +2,9 @@ import { Flags } from '@oclif/core'
 import { CheckoutCommand } from '../../cli/checkout-command.js'
 import { dryRunFlag, waitTimeoutFlag, yesFlag } from '../../cli/flags.js'
 import type { Outcome } from '../../reconcile/outcome.js'
-import { reconcile } from '../../reconcile/reconcile.js'
 import { outcomeLines } from '../../ui/outcome.js'
 import { confirmTeardown } from '../../ui/prompts.js'
+import { reconcile } from '../../workflows/up.js'
 
 export default class Reconcile extends CheckoutCommand {
   static override summary = 'Bring the site to its declared state: init, build, up.'
@@ -29,7 +29,7 @@ export default class Reconcile extends CheckoutCommand {
     }
     const outcome = await this.withRun(flags.context, async (run) => {
       if (!flags['reset-init']) return reconcile(run, options)
-      const { resetInit } = await import('../../reconcile/teardown/reset.js')
+      const { resetInit } = await import('../../workflows/reset.js')
       return resetInit(run, options, confirmTeardown({ yes: flags.yes, signal: this.invocation.signal }))
     })
     this.invocation.show(outcomeLines(outcome))

@@ -1,6 +1,6 @@
 import { BaseCommand } from '../../cli/base-command.js'
-import { SitectlError } from '../../errors.js'
-import { readConfig } from '../../project/contexts.js'
+import { SitectlError } from '../../lib/errors.js'
+import { readConfig } from '../../state/contexts.js'
 
 export default class CurrentContext extends BaseCommand {
   static override summary = 'Show the context that is used outside any checkout.'

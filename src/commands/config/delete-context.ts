@@ -1,7 +1,7 @@
 import { BaseCommand } from '../../cli/base-command.js'
 import { contextNameArg } from '../../cli/flags.js'
-import { updateConfig, withoutContext } from '../../project/context-store.js'
-import { contextNamed } from '../../project/contexts.js'
+import { updateConfig, withoutContext } from '../../state/context-store.js'
+import { contextNamed } from '../../state/contexts.js'
 
 export default class DeleteContext extends BaseCommand {
   static override summary = "Forget a context. The site's files, containers and data stay."

@@ -1,5 +1,5 @@
 import { BaseCommand } from '../../cli/base-command.js'
-import { readConfig } from '../../project/contexts.js'
+import { readConfig } from '../../state/contexts.js'
 import { tableLines } from '../../ui/table.js'
 
 export default class GetContexts extends BaseCommand {

@@ -2,7 +2,7 @@ import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { Args } from '@oclif/core'
 import { BaseCommand } from '../../cli/base-command.js'
-import { type ImportReport, importGoConfig } from '../../project/go-config.js'
+import { type ImportReport, importGoConfig } from '../../workflows/import-contexts.js'
 
 export default class Import extends BaseCommand {
   static override summary = "Copy the Go sitectl's contexts, leaving its file as it is."

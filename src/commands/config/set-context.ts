@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core'
 import { BaseCommand } from '../../cli/base-command.js'
 import { contextNameArg } from '../../cli/flags.js'
-import { editContext } from '../../project/context-edit.js'
-import { updateConfig, withContext } from '../../project/context-store.js'
-import { contextNamed } from '../../project/contexts.js'
+import { editContext } from '../../state/context-edit.js'
+import { updateConfig, withContext } from '../../state/context-store.js'
+import { contextNamed } from '../../state/contexts.js'
 
 const files = { multiple: true, multipleNonGreedy: true, helpValue: 'FILE' } as const
 

@@ -1,7 +1,7 @@
 import { BaseCommand } from '../../cli/base-command.js'
 import { contextNameArg } from '../../cli/flags.js'
-import { updateConfig, withContext } from '../../project/context-store.js'
-import { contextNamed } from '../../project/contexts.js'
+import { updateConfig, withContext } from '../../state/context-store.js'
+import { contextNamed } from '../../state/contexts.js'
 
 export default class UseContext extends BaseCommand {
   static override summary = 'Choose the context that is used outside any checkout.'

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml'
 import { BaseCommand } from '../../cli/base-command.js'
-import { configFile, readConfig } from '../../project/contexts.js'
+import { configFile, readConfig } from '../../state/contexts.js'
 
 export default class View extends BaseCommand {
   static override summary = 'Show all saved contexts in full.'

@@ -1,6 +1,6 @@
 import { basename } from 'node:path'
 import { CheckoutCommand } from '../../cli/checkout-command.js'
-import { type ImageList, listImages } from '../../project/override/list-images.js'
+import { type ImageList, listImages } from '../../inspect/images/list-images.js'
 import { imageTable } from '../../ui/images.js'
 
 export default class ImageListCommand extends CheckoutCommand {

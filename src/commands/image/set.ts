@@ -2,11 +2,11 @@ import { basename } from 'node:path'
 import { Flags } from '@oclif/core'
 import { CheckoutCommand } from '../../cli/checkout-command.js'
 import { yesFlag } from '../../cli/flags.js'
-import { isManaged } from '../../project/checkout.js'
-import { parseRequests } from '../../project/override/requests.js'
-import { type SetOutcome, setImages } from '../../project/override/set-images.js'
+import { isManaged } from '../../state/checkout.js'
 import { changeLines, dialogueOf } from '../../ui/images.js'
 import { GOOD } from '../../ui/output.js'
+import { parseRequests } from '../../workflows/images/requests.js'
+import { type SetOutcome, setImages } from '../../workflows/images/set-images.js'
 
 const repeatable = (helpValue: string, description: string) =>
   Flags.string({ helpValue, description, multiple: true, multipleNonGreedy: true })

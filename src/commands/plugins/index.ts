@@ -1,6 +1,6 @@
 import { BaseCommand } from '../../cli/base-command.js'
 import { listPlugins } from '../../plugins/list.js'
-import { chooseCheckout } from '../../project/checkout.js'
+import { chooseCheckout } from '../../state/checkout.js'
 import { pluginDocument, pluginLines } from '../../ui/plugins.js'
 
 export default class Plugins extends BaseCommand {

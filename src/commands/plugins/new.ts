@@ -1,8 +1,8 @@
 import { relative } from 'node:path'
 import { Args, Flags } from '@oclif/core'
 import { BaseCommand } from '../../cli/base-command.js'
-import { scaffoldPlugin } from '../../setup/scaffold.js'
-import { commandText } from '../../text.js'
+import { commandText } from '../../lib/text.js'
+import { scaffoldPlugin } from '../../workflows/create/scaffold.js'
 
 export default class New extends BaseCommand {
   static override summary = 'Start a plugin of your own from a small one that works.'

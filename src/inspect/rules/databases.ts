@@ -1,7 +1,7 @@
-import type { Model, Service } from '../../docker/model.js'
-import { repositoryOf } from '../../project/override/image-reference.js'
-import { oneShotsOf } from '../../reconcile/health/health.js'
-import { soundsSecret } from '../../text.js'
+import type { Model, Service } from '../../compose/model.js'
+import { repositoryOf } from '../../docker/image-reference.js'
+import { soundsSecret } from '../../lib/text.js'
+import { oneShotsOf } from '../../site/health/health.js'
 import { edgesOf } from '../dependencies.js'
 import type { Remark, Subject } from '../finding.js'
 

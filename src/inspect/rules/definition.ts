@@ -1,9 +1,9 @@
 import { resolve } from 'node:path'
 import { closest } from 'fastest-levenshtein'
-import { statIfPresent } from '../../files.js'
-import type { Site } from '../../plugins/site.js'
-import { oneShotsOf } from '../../reconcile/health/health.js'
-import { abridge } from '../../text.js'
+import { statIfPresent } from '../../lib/files.js'
+import { abridge } from '../../lib/text.js'
+import { oneShotsOf } from '../../site/health/health.js'
+import type { Site } from '../../site/site.js'
 import { type ComposeCall, composeCalls } from '../compose-calls.js'
 import type { Remark, Subject } from '../finding.js'
 

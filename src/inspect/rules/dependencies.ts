@@ -1,7 +1,7 @@
-import { readDockerfile } from '../../cache/build-recipe.js'
-import type { Model, Service } from '../../docker/model.js'
-import { unique } from '../../lists.js'
-import { abridge } from '../../text.js'
+import type { Model, Service } from '../../compose/model.js'
+import { unique } from '../../lib/lists.js'
+import { abridge } from '../../lib/text.js'
+import { readDockerfile } from '../../site/images/build-recipe.js'
 import { cycleText, edgesOf, startOrder } from '../dependencies.js'
 import type { Remark, Subject } from '../finding.js'
 

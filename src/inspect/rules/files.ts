@@ -1,10 +1,10 @@
 import { closeSync, existsSync, openSync, readdirSync, readSync, type Stats, statSync } from 'node:fs'
 import { dirname, join, posix, resolve } from 'node:path'
-import { backingFiles, hostMounts, type Model, type Service } from '../../docker/model.js'
-import { isWithin, shortPath } from '../../files.js'
-import { unique } from '../../lists.js'
-import { gitRootOf, ignoredPaths } from '../../project/git.js'
-import { commandText } from '../../text.js'
+import { backingFiles, hostMounts, type Model, type Service } from '../../compose/model.js'
+import { isWithin, shortPath } from '../../lib/files.js'
+import { gitRootOf, ignoredPaths } from '../../lib/git.js'
+import { unique } from '../../lib/lists.js'
+import { commandText } from '../../lib/text.js'
 import { isUnresolved, type Remark, type Subject } from '../finding.js'
 
 const HEAD_BYTES = 512

@@ -1,8 +1,8 @@
-import { imageName } from '../../docker/model.js'
-import { groupBy } from '../../lists.js'
-import { repositoryOf } from '../../project/override/image-reference.js'
-import { offsetOf, type YamlFile } from '../../project/yaml-file.js'
-import { abridge } from '../../text.js'
+import { imageName } from '../../compose/model.js'
+import { repositoryOf } from '../../docker/image-reference.js'
+import { groupBy } from '../../lib/lists.js'
+import { abridge } from '../../lib/text.js'
+import { offsetOf, type YamlFile } from '../../lib/yaml-file.js'
 import { isUnresolved, type Remark, type Subject } from '../finding.js'
 
 const SWARM_KEYS = ['endpoint_mode', 'labels', 'placement', 'rollback_config', 'update_config']

@@ -3,7 +3,7 @@ import type { Engine } from '../../docker/engine.js'
 import { awaitedLater } from '../../docker/head-start.js'
 import { findImages, type Image } from '../../docker/images.js'
 import { listNetworks, listVolumes, type Volume } from '../../docker/resources.js'
-import { needsDetail } from '../health/health.js'
+import { needsDetail } from '../../site/health/health.js'
 
 /** Which of the daemon's objects matter. */
 export interface Scope {

@@ -1,9 +1,9 @@
-import { digest } from '../../cache/fingerprint.js'
-import type { CheckoutRecord } from '../../cache/record.js'
+import { composeSettings } from '../../compose/files.js'
+import type { Model } from '../../compose/model.js'
 import type { Container } from '../../docker/containers.js'
-import type { Model } from '../../docker/model.js'
-import type { Checkout } from '../../project/checkout.js'
-import { composeSettings } from '../../project/compose-files.js'
+import { digest } from '../../lib/fingerprint.js'
+import type { Checkout } from '../../state/checkout.js'
+import type { CheckoutRecord } from '../../state/record.js'
 import type { Observation } from './observe.js'
 
 // Compose copies a secret or config that has `content` or `environment` into the container, but leaves it out of the

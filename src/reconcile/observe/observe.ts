@@ -1,23 +1,28 @@
 import { hostname } from 'node:os'
 import type { CacheKey, Hints } from '../../cache/entry.js'
-import { digest, fingerprint } from '../../cache/fingerprint.js'
-import { readRecord } from '../../cache/record.js'
+import { composeFiles } from '../../compose/files.js'
+import { loadModel, type ModelResult } from '../../compose/load.js'
+import { imagesUsed, type Model, mountedVolumeKeys } from '../../compose/model.js'
+import { readOverrideFacts } from '../../compose/override/facts.js'
 import type { Engine } from '../../docker/engine.js'
-import { loadModel, type ModelResult } from '../../docker/load-model.js'
-import { imagesUsed, type Model, mountedVolumeKeys } from '../../docker/model.js'
+import { digest, fingerprint } from '../../lib/fingerprint.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
-import type { Site } from '../../plugins/site.js'
-import { composeFiles } from '../../project/compose-files.js'
-import { readOverrideFacts } from '../../project/override-facts.js'
-import { type HealthFacts, oneShotsOf } from '../health/health.js'
-import { type Artifact, hostUid, observeDeclaredArtifacts, observeInferredArtifacts } from './artifacts.js'
-import { type BuiltImage, loadWatcher, observeBuilds } from './builds.js'
+import {
+  type Artifact,
+  hostUid,
+  observeDeclaredArtifacts,
+  observeInferredArtifacts,
+} from '../../site/artifacts/artifacts.js'
+import { type HealthFacts, oneShotsOf } from '../../site/health/health.js'
+import { type Recalled, recall } from '../../site/identity/find-record.js'
+import { observeOrigins, type Standing } from '../../site/identity/folders.js'
+import { type BuiltImage, loadWatcher, observeBuilds } from '../../site/images/builds.js'
+import type { Site } from '../../site/site.js'
+import { readRecord } from '../../state/record.js'
 import { beginDockerState, type DockerState, projectHasObjects, type Scope } from './docker-state.js'
 import { observeInlineContent } from './inline-content.js'
-import { observeOrigins, type Standing } from './neighbours.js'
 import { type OneShotMounts, observeOneShotMounts } from './one-shot-mounts.js'
 import { awaitsEnvFile, checkComposeFileExists, checkInitCanMend } from './pending-model.js'
-import { type Recalled, recall } from './recall.js'
 
 /** One look at a checkout and its daemon, as plain data. Conditions and plans are pure functions of it. */
 export interface Observation extends Recalled {

@@ -1,6 +1,6 @@
-import { stampOf, walk } from '../../cache/file-tree.js'
-import { type HostMount, hostMounts, type Model } from '../../docker/model.js'
-import { messageOf } from '../../errors.js'
+import { type HostMount, hostMounts, type Model } from '../../compose/model.js'
+import { messageOf } from '../../lib/errors.js'
+import { stampOf, walk } from '../../lib/file-tree.js'
 
 const MOST_FILES = 20_000
 

@@ -1,10 +1,10 @@
 import { basename, resolve } from 'node:path'
-import { isMalformed, loadModel, modelError } from '../../docker/load-model.js'
-import { checkCompose } from '../../docker/version.js'
-import type { Checkout } from '../../project/checkout.js'
-import { BASE_NAMES, composeFiles, envFiles, noComposeFileError } from '../../project/compose-files.js'
-import { readEnvFiles } from '../../project/env-file.js'
-import type { Artifact } from './artifacts.js'
+import { readEnvFiles } from '../../compose/env-file.js'
+import { BASE_NAMES, composeFiles, envFiles, noComposeFileError } from '../../compose/files.js'
+import { isMalformed, loadModel, modelError } from '../../compose/load.js'
+import { checkCompose } from '../../compose/version.js'
+import type { Artifact } from '../../site/artifacts/artifacts.js'
+import type { Checkout } from '../../state/checkout.js'
 
 /** Faults that no variable can mend. */
 const INCONSISTENT = /dependency cycle|undefined (service|volume|network|secret|config)/

@@ -1,5 +1,5 @@
-import type { CheckoutRecord } from '../../cache/record.js'
-import type { BuiltImage } from '../observe/builds.js'
+import type { BuiltImage } from '../../site/images/builds.js'
+import type { CheckoutRecord } from '../../state/record.js'
 
 type ImageRecord = CheckoutRecord['images'][string]
 

@@ -1,5 +1,5 @@
-import { assessHealth, describeServices, isFine, type ServiceHealth } from '../health/health.js'
-import { describeFaults } from '../observe/artifacts.js'
+import { describeFaults } from '../../site/artifacts/artifacts.js'
+import { assessHealth, describeServices, isFine, type ServiceHealth } from '../../site/health/health.js'
 import { healthFacts, type Observation } from '../observe/observe.js'
 import { buildNeeds } from './build-needs.js'
 

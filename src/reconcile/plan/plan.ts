@@ -1,15 +1,15 @@
 import type { CacheEntry } from '../../cache/entry.js'
 import { composeCommand } from '../../docker/cli.js'
 import { replicasByService } from '../../docker/containers.js'
-import { unique } from '../../lists.js'
-import { abridge, commandText } from '../../text.js'
-import { describeServices, isHookRunner } from '../health/health.js'
+import { unique } from '../../lib/lists.js'
+import { abridge, commandText } from '../../lib/text.js'
+import { describeServices, isHookRunner } from '../../site/health/health.js'
 import type { Observation } from '../observe/observe.js'
+import { numberSteps, type Step, type StepDraft } from '../steps/step.js'
 import { buildNeeds } from './build-needs.js'
 import { initCauses, MODEL_PENDING, mayBuildUnseen, unreadyServices } from './conditions.js'
 import { changesSince, configurationSubject, containerSubject, unprovable } from './receipt.js'
 import { repairsFor } from './repairs.js'
-import { numberSteps, type Step, type StepDraft } from './steps.js'
 
 export interface PlanOptions {
   force?: boolean

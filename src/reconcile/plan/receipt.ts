@@ -1,10 +1,10 @@
 import { CACHE_LIFETIME_MS, type CacheEntry, type CacheKey, type Receipt } from '../../cache/entry.js'
-import { digest } from '../../cache/fingerprint.js'
+import { imageName, refreshesImage } from '../../compose/model.js'
 import type { Container } from '../../docker/containers.js'
 import { runsImage } from '../../docker/images.js'
-import { imageName, refreshesImage } from '../../docker/model.js'
-import { unique } from '../../lists.js'
-import { abridge, commandText } from '../../text.js'
+import { digest } from '../../lib/fingerprint.js'
+import { unique } from '../../lib/lists.js'
+import { abridge, commandText } from '../../lib/text.js'
 import { hintsFrom, type Observation } from '../observe/observe.js'
 
 const KEY_PARTS: Record<keyof CacheKey, string> = {

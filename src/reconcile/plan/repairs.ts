@@ -1,9 +1,9 @@
+import { hostMounts, type Model } from '../../compose/model.js'
 import { composeCommand } from '../../docker/cli.js'
 import type { Container } from '../../docker/containers.js'
-import { hostMounts, type Model } from '../../docker/model.js'
-import { isWithin } from '../../files.js'
-import { unique } from '../../lists.js'
-import { abridge, type Command } from '../../text.js'
+import { isWithin } from '../../lib/files.js'
+import { unique } from '../../lib/lists.js'
+import { abridge, type Command } from '../../lib/text.js'
 import { holdsOldInlineContent } from '../observe/inline-content.js'
 import type { Observation } from '../observe/observe.js'
 

@@ -1,10 +1,10 @@
 import { basename } from 'node:path'
 import type { Volume } from '../../docker/resources.js'
-import { SitectlError } from '../../errors.js'
-import { soundsSecret } from '../../text.js'
+import { SitectlError } from '../../lib/errors.js'
+import { soundsSecret } from '../../lib/text.js'
+import type { ArtifactFiles } from '../../site/artifacts/removal.js'
 import { initVolumesOf } from '../observe/observe.js'
 import type { Kept } from '../outcome.js'
-import type { ArtifactFiles } from './artifact-files.js'
 import { type Inventory, isUncharted } from './inventory.js'
 
 /** `clean` takes every volume of the project; `reset` only the init volumes. */

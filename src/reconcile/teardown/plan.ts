@@ -1,6 +1,6 @@
 import { composeCommand } from '../../docker/cli.js'
-import { isHookRunner } from '../health/health.js'
-import { numberSteps, type Step, type StepDraft } from '../plan/steps.js'
+import { isHookRunner } from '../../site/health/health.js'
+import { numberSteps, type Step, type StepDraft } from '../steps/step.js'
 import { type Choice, downMayTakeVolumes, type TeardownMode } from './choose.js'
 import type { Inventory } from './inventory.js'
 

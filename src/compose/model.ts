@@ -1,0 +1,152 @@
+import { unique } from '../lib/lists.js'
+
+/** The parts of `docker compose config --format json` that sitectl reads. Paths are absolute. */
+export interface Model {
+  name: string
+  services: Record<string, Service>
+  volumes?: Record<string, Resource>
+  networks?: Record<string, Resource>
+  secrets?: Record<string, FileResource>
+  configs?: Record<string, FileResource>
+}
+
+export interface Service {
+  image?: string
+  build?: Build
+  pull_policy?: string
+  profiles?: string[]
+  provider?: object
+  scale?: number
+  deploy?: { replicas?: number; [key: string]: unknown }
+  use_api_socket?: boolean
+  models?: object
+  depends_on?: Record<string, Dependency>
+  environment?: Record<string, string | null>
+  healthcheck?: { test?: string[]; disable?: boolean }
+  ports?: PortMapping[]
+  volumes?: Mount[]
+  volumes_from?: string[]
+  secrets?: FileReference[]
+  configs?: FileReference[]
+  networks?: Record<string, object | null>
+  network_mode?: string
+  ipc?: string
+  pid?: string
+  links?: string[]
+  restart?: string
+  user?: string
+  ulimits?: Record<string, number | object>
+  memswap_limit?: string
+  blkio_config?: Record<string, number | object[]>
+  group_add?: (string | number)[]
+  command?: string[] | null
+  pre_start?: { command?: string[]; image?: string }[]
+}
+
+export interface Build {
+  context?: string
+  dockerfile?: string
+  dockerfile_inline?: string
+  args?: Record<string, string | null>
+  additional_contexts?: Record<string, string>
+}
+
+export interface Dependency {
+  condition: 'service_started' | 'service_healthy' | 'service_completed_successfully'
+  required?: boolean
+}
+
+export interface PortMapping {
+  target: number
+  published?: string
+  host_ip?: string
+  protocol?: string
+}
+
+export interface Mount {
+  type: string
+  source?: string
+  target: string
+  read_only?: boolean
+}
+
+export interface FileReference {
+  source: string
+  target?: string
+}
+
+export interface Resource {
+  name: string
+  external?: boolean
+}
+
+export interface FileResource {
+  file?: string
+  environment?: string
+  content?: string
+}
+
+export interface HostMount {
+  path: string
+  readOnly: boolean
+}
+
+export const NAMESPACE_KEYS = ['network_mode', 'ipc', 'pid'] as const
+
+export function imageName(model: Model, service: string, env: NodeJS.ProcessEnv = {}): string {
+  const separator = /^(1|true)$/i.test(env.COMPOSE_COMPATIBILITY ?? '') ? '_' : '-'
+  return model.services[service]?.image ?? `${model.name}${separator}${service}`
+}
+
+/** Every image that `up` needs: those of services, of their hooks and of image mounts. */
+export function imagesUsed(model: Model, env: NodeJS.ProcessEnv): string[] {
+  return unique(
+    Object.entries(model.services).flatMap(([name, service]) => [
+      ...(service.provider ? [] : [imageName(model, name, env)]),
+      ...(service.pre_start ?? []).flatMap((hook) => hook.image ?? []),
+      ...mountSources(service, 'image'),
+    ]),
+  )
+}
+
+export function replicaCount(service: Service): number {
+  return service.provider ? 0 : (service.scale ?? service.deploy?.replicas ?? 1)
+}
+
+export function mountSources(service: Service, type: 'bind' | 'volume' | 'image'): string[] {
+  return (service.volumes ?? []).flatMap((mount) => (mount.type === type && mount.source ? [mount.source] : []))
+}
+
+/** The keys of the named volumes that the model's services mount. */
+export function mountedVolumeKeys(model: Model): string[] {
+  const running = Object.values(model.services).filter((service) => replicaCount(service) > 0)
+  return unique(running.flatMap((service) => mountSources(service, 'volume')))
+}
+
+/** The host files behind a service's secrets or configs. */
+export function backingFiles(model: Model, service: Service, kind: 'secrets' | 'configs'): string[] {
+  return (service[kind] ?? []).flatMap(({ source }) => model[kind]?.[source]?.file ?? [])
+}
+
+/** All that a service's containers see of the host: binds, secrets and configs. */
+export function hostMounts(model: Model, service: Service): HostMount[] {
+  const files = [...backingFiles(model, service, 'secrets'), ...backingFiles(model, service, 'configs')]
+  const binds = (service.volumes ?? []).flatMap(({ type, source, read_only }) =>
+    type === 'bind' && source ? [{ path: source.replace(/(?<=.)\/+$/, ''), readOnly: read_only === true }] : [],
+  )
+  return [...binds, ...files.map((path) => ({ path, readOnly: true }))]
+}
+
+/** The services whose container this one joins or takes volumes from, by the key that says so. */
+export function sharedServices(service: Service): { key: string; service: string }[] {
+  const namespaces = NAMESPACE_KEYS.flatMap((key) =>
+    service[key]?.startsWith('service:') ? [{ key, service: service[key].slice('service:'.length) }] : [],
+  )
+  const volumes = (service.volumes_from ?? []).filter((source) => !source.startsWith('container:'))
+  return [...namespaces, ...volumes.map((source) => ({ key: 'volumes_from', service: source.replace(/:.*/, '') }))]
+}
+
+/** Whether `up` may pull or build this service's image although it exists. */
+export function refreshesImage({ pull_policy }: Service): boolean {
+  return pull_policy !== undefined && !['never', 'missing', 'if_not_present'].includes(pull_policy)
+}

@@ -1,0 +1,45 @@
+import { accessSync, constants, lstatSync, rmSync } from 'node:fs'
+import writeFileAtomic from 'write-file-atomic'
+import { SitectlError } from '../../lib/errors.js'
+import { fileError, realPathIfPresent, statIfPresent } from '../../lib/files.js'
+import { invalidFile, readTextFile } from '../../lib/text-file.js'
+import { OverrideTextError } from './text/source.js'
+
+/** The override file as it was found. */
+export interface OverrideFile {
+  path: string
+  /** Where the text is, which differs from `path` behind a symlink. */
+  realPath: string
+  text: string | undefined
+  mode: number | undefined
+}
+
+export function readOverrideFile(path: string): OverrideFile {
+  const text = readTextFile(path)
+  if (text === undefined && lstatSync(path, { throwIfNoEntry: false })) {
+    throw invalidFile(`${path} is a symlink to a file that does not exist.`, 'Create that file, or remove the link.')
+  }
+  const stats = statIfPresent(path)
+  return { path, realPath: realPathIfPresent(path) ?? path, text, mode: stats && Number(stats.mode & 0o7777n) }
+}
+
+/** Writes atomically, keeping mode, owner and symlink. `undefined` deletes the file. */
+export function writeOverrideFile({ path, realPath, mode }: OverrideFile, text: string | undefined): void {
+  try {
+    // Renaming over a read-only file would succeed.
+    if (statIfPresent(realPath)) accessSync(realPath, constants.W_OK)
+    if (text === undefined) rmSync(realPath, { force: true })
+    else writeFileAtomic.sync(realPath, text, { mode })
+  } catch (error) {
+    throw fileError('write', path, error)
+  }
+}
+
+/** Runs a function of the file's text, and names the file in what it finds wrong. */
+export function inFile<T>({ path }: OverrideFile, work: () => T): T {
+  try {
+    return work()
+  } catch (error) {
+    throw error instanceof OverrideTextError ? new SitectlError(`${path}:${error.message}`, error) : error
+  }
+}

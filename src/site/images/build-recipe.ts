@@ -1,0 +1,24 @@
+import { readFileSync } from 'node:fs'
+import { isAbsolute, resolve } from 'node:path'
+import type { Build } from '../../compose/model.js'
+import { unlessMissing } from '../../lib/files.js'
+import { digest } from '../../lib/fingerprint.js'
+
+/** The fingerprint of a `build` section with its Dockerfile. */
+export function recipeOf(build: Build | undefined): string {
+  return digest([build, build && readDockerfile(build)])
+}
+
+export function readDockerfile(build: Build): string | undefined {
+  const file = dockerfileOf(build)
+  return file ? unlessMissing(file, (path) => readFileSync(path, 'utf8')) : build.dockerfile_inline
+}
+
+/** There is none on this machine for an inline Dockerfile or a remote context. */
+export function dockerfileOf({
+  context = '',
+  dockerfile = 'Dockerfile',
+  dockerfile_inline,
+}: Build): string | undefined {
+  return dockerfile_inline === undefined && isAbsolute(context) ? resolve(context, dockerfile) : undefined
+}
