@@ -18,6 +18,8 @@ export interface Reply {
 
 export interface DaemonInfo {
   id: string
+  /** Its data folder. Older daemons on one machine share an id. */
+  root: string
   version: string
   /** Added to one of the daemon's times, it gives this machine's. A VM's clock drifts. */
   clockOffset: number
@@ -64,28 +66,35 @@ export class Engine {
     return reply.status === 404 || (reply.status >= 300 && reply.status < 400) ? undefined : parse<T>(reply)
   }
 
+  /** Sends JSON, or with bytes a tar archive. Throws when the daemon refuses. */
+  async post(path: string, body?: object): Promise<Reply> {
+    const reply = await this.request('POST', path, body)
+    if (reply.status >= 400) throw refusal(reply)
+    return reply
+  }
+
   /** Removes an object. One that is already gone counts as removed. */
   async remove(path: string): Promise<void> {
     const reply = await this.request('DELETE', path)
     if (reply.status >= 400 && reply.status !== 404) throw refusal(reply)
   }
 
-  async request(method: Method, path: string): Promise<Reply> {
+  async request(method: Method, path: string, body?: object): Promise<Reply> {
     // Daemons drop old API versions, so speak the one that this daemon names.
     this.#prefix ??= this.#enqueue('GET', '/_ping').then(({ apiVersion, body }) => {
       if (!apiVersion) throw daemonError(body.toString())
       return `/v${apiVersion}`
     })
-    return this.#enqueue(method, (await this.#prefix) + path)
+    return this.#enqueue(method, (await this.#prefix) + path, body)
   }
 
   info(): Promise<DaemonInfo> {
     this.#info ??= this.request('GET', '/info').then((reply) => {
-      const info = parse<{ ID: string; ServerVersion: string; SystemTime: string }>(reply)
+      const info = parse<{ ID: string; DockerRootDir: string; ServerVersion: string; SystemTime: string }>(reply)
       // The daemon read its clock during the request, so only a time outside of it shows drift.
       const daemonTime = Date.parse(info.SystemTime)
       const clockOffset = Math.min(Math.max(daemonTime, reply.sentAt), reply.answeredAt) - daemonTime
-      return { id: info.ID, version: info.ServerVersion, clockOffset }
+      return { id: info.ID, root: info.DockerRootDir, version: info.ServerVersion, clockOffset }
     })
     return this.#info
   }
@@ -96,20 +105,20 @@ export class Engine {
   }
 
   /** A lost connection fails every later request too, rather than each of them dialling again. */
-  #enqueue(method: Method, path: string): Promise<Reply> {
-    const reply = this.#queue.then(() => this.#send(method, path))
+  #enqueue(method: Method, path: string, body?: object): Promise<Reply> {
+    const reply = this.#queue.then(() => this.#send(method, path, body))
     this.#queue = reply
     return reply
   }
 
-  #send(method: Method, path: string): Promise<Reply> {
+  #send(method: Method, path: string, body?: object): Promise<Reply> {
     return new Promise((resolve, reject) => {
       if (this.#closed) return reject(daemonError('The connection is closed.'))
       const sentAt = Date.now()
       const fail = (): void => {
         // An idle connection can be dropped during a long build; only a new one proves the daemon gone.
         const redial = outgoing.reusedSocket && !this.#target.signal?.aborted
-        resolve(redial ? this.#send(method, path) : this.#tunnel.failure.then((error) => Promise.reject(error)))
+        resolve(redial ? this.#send(method, path, body) : this.#tunnel.failure.then((error) => Promise.reject(error)))
       }
       const collect = (incoming: IncomingMessage): void => {
         const chunks: Buffer[] = []
@@ -120,8 +129,11 @@ export class Engine {
           resolve({ status, apiVersion, body: Buffer.concat(chunks), sentAt, answeredAt: Date.now() })
         })
       }
-      const options = { agent: this.#agent, host: 'docker', method, path, signal: this.#target.signal }
-      const outgoing = request(options, collect).on('error', fail).end()
+      const isTar = body instanceof Uint8Array
+      const headers = body && { 'Content-Type': isTar ? 'application/x-tar' : 'application/json' }
+      const options = { agent: this.#agent, host: 'docker', method, path, headers, signal: this.#target.signal }
+      const outgoing = request(options, collect).on('error', fail)
+      outgoing.end(isTar ? body : body && JSON.stringify(body))
       // Removing a large volume may take any time; reading may not.
       if (method !== 'GET') return
       const giveUp = (): void => reject(daemonError(`It gave no answer within ${READ_TIMEOUT_MS / 1000} s.`))
