@@ -25,9 +25,8 @@ export interface ComposeFiles {
   listed: boolean
 }
 
-export function composeFiles(target: Target): ComposeFiles {
+export function composeFiles(target: Target, settings = composeSettings(target)): ComposeFiles {
   const { dir } = target
-  const settings = composeSettings(target)
   const found = findOverride(dir)
   const fallback = found ?? join(dir, NEW_OVERRIDE_NAME)
   if (settings.COMPOSE_FILE !== undefined) {

@@ -1,97 +1,108 @@
-import { captureDocker, type Target } from '../docker/cli.js'
-import { SitectlError } from '../lib/errors.js'
-import { unique } from '../lib/lists.js'
-import { abridge, linesOf } from '../lib/text.js'
-import type { Model } from './model.js'
+import type { Target } from '../docker/cli.js'
+import type { SitectlError } from '../lib/errors.js'
+import { type Complaint, complaintError, readComplaint } from './complaints.js'
+import type { Model, Service } from './model.js'
+import { askCompose, type ComposeProject, openProject } from './project.js'
+import { checkCompose } from './version.js'
 
 /** The model with the JSON that Compose printed for it, or Compose's reason for refusing. */
-export type ModelResult = { model: Model; json: string } | { model?: undefined; complaint: string }
+export type ModelResult =
+  { model: Model; json: string; complaint?: undefined } | { model?: undefined; complaint: Complaint }
+
+/** The model or, while that cannot load, as much as Compose can tell. */
+export type LoadedProject = ModelResult & {
+  /** Stands in for the model. It has the services of every profile. Absent when Compose cannot read the files at all. */
+  outline?: Model
+  /** Variables in the outline are as they were typed, so only names and paths can be trusted. */
+  raw: boolean
+}
 
 export interface ModelOptions {
   /** Include the services of inactive profiles. */
   allProfiles?: boolean
-  /** Leave variables as they are typed. It loads on a fresh checkout, but only names and paths can be trusted. */
-  raw?: boolean
   /** Accept cycles and references that lead nowhere, and keep the resources that nothing uses. */
   lenient?: boolean
+  /** Leave variables as they are typed. */
+  raw?: boolean
   /** Do not read the services' env files. Compose 2 refuses this, or reads them all the same. */
   skipEnvFiles?: boolean
 }
 
-const UNSET_VARIABLE = /^warning: The "(.*)" variable is not set\b.*\n?/gm
+/** Loads the model, and falls back on an outline. A fresh checkout often has no model until it has its env files. */
+export async function loadProject(project: ComposeProject, options: ModelOptions = {}): Promise<LoadedProject> {
+  const result = await readModel(project, options)
+  return result.model
+    ? { ...result, raw: false }
+    : { ...result, ...(await readOutline(project, result.complaint, options)) }
+}
 
-/** The way out of a complaint. The first match wins. */
-const REMEDIES: [RegExp, string][] = [
-  [
-    /project name must not be empty/,
-    "The folder's name gives no project name. Set one in .env, in a-z and 0-9: COMPOSE_PROJECT_NAME=mysite",
-  ],
-  [/invalid project name/, 'Correct COMPOSE_PROJECT_NAME, or "name" in the Compose file.'],
-  [/set by COMPOSE_FILE/, 'Correct or remove COMPOSE_FILE, in .env or in the shell. A ":" separates its files.'],
-  [/invalid URL escape/, 'This Compose cannot work below a folder with "%" in its name. Rename that folder.'],
-  [/unexpected character "(\uFFFD|\\x00)|invalid .*UTF-8/, 'Save the file named above with the encoding UTF-8.'],
-  [
-    /env file .* not found|couldn't find env file/,
-    'Create that file, or declare it under init_artifacts so that up does. sitectl init finds its example, if there is one.',
-  ],
-  [
-    /required variable|^(invalid |no port|error while interpolating).*No value is set/s,
-    'Set the variables in .env. If the project has an example of it, sitectl init proposes to copy that.',
-  ],
-]
+/** Without a complaint, the model has loaded but its variables are blank, so the outline is the raw one. */
+export async function readOutline(
+  project: ComposeProject,
+  complaint?: Complaint,
+  { lenient }: ModelOptions = {},
+): Promise<Pick<LoadedProject, 'outline' | 'raw'> & { complaint?: Complaint }> {
+  if (complaint?.kind === 'malformed') return { raw: false }
+  if (complaint && complaint.requiredVariables.length === 0) {
+    const skipEnvFiles = complaint.missingEnvFiles.length > 0
+    const { model } = await readModel(project, { allProfiles: true, lenient: true, skipEnvFiles })
+    if (model) return { outline: model, raw: false }
+  }
+  const raw = await readModel(project, { raw: true, lenient })
+  // Broken YAML is the deeper cause. A raw load also fails for variables in unusual places, which is no fault.
+  if (raw.complaint?.kind === 'malformed') return { raw: true, complaint: raw.complaint }
+  return { outline: raw.model, raw: true }
+}
 
-export async function loadModel(target: Target, options: ModelOptions = {}): Promise<ModelResult> {
-  const early = target.headStart?.takeModel(target, options)
-  if (early) return early
-  const { allProfiles, raw, lenient, skipEnvFiles } = options
-  const profiles = allProfiles ? ['--profile', '*'] : []
-  const config = lenient ? ['--all-resources', 'config', '--no-consistency'] : ['config']
-  const omissions = [...(raw ? ['--no-interpolate'] : []), ...(skipEnvFiles ? ['--no-env-resolution'] : [])]
-  const args = ['compose', ...profiles, ...config, '--format', 'json', ...omissions]
-  const { ok, stdout, stderr } = await captureDocker(target, args)
-  if (!ok) return { complaint: complaintIn(stderr) }
+/** One call of `docker compose config`, with no fallback. */
+export async function readModel(project: ComposeProject, options: ModelOptions = {}): Promise<ModelResult> {
+  const { ok, stdout, stderr } = await askCompose(project, configWords(options))
+  if (!ok) return { complaint: readComplaint(stderr) }
   // Compose prints each "$" doubled, so that its output can be read back.
-  const parsed = JSON.parse(raw ? stdout : stdout.replaceAll('$$', () => '$')) as Model
-  return { model: { ...parsed, services: parsed.services ?? {} }, json: stdout }
+  const parsed = JSON.parse(options.raw ? stdout : stdout.replaceAll('$$', () => '$')) as Model
+  const services = parsed.services ?? {}
+  return { model: { ...parsed, services: options.raw ? withMaps(services) : services }, json: stdout }
 }
 
-export function modelError(complaint: string): SitectlError {
-  return new SitectlError('Compose cannot load this project.', {
-    code: 'ComposeInvalid',
-    details: linesOf(complaint),
-    advice: [
-      remedyFor(complaint) ?? 'Correct the file named above, then check it with: sitectl compose config --quiet',
-    ],
-  })
+export async function requireModel(project: ComposeProject): Promise<Model> {
+  const { model, complaint } = await readModel(project)
+  if (model) return model
+  // A Compose that is absent or too old explains any complaint.
+  await checkCompose(project)
+  throw complaintError(complaint)
 }
 
-export function remedyFor(complaint: string): string | undefined {
-  return REMEDIES.find(([pattern]) => pattern.test(complaint))?.[1]
+export function configWords({ allProfiles, lenient, raw, skipEnvFiles }: ModelOptions): string[] {
+  return [
+    ...(allProfiles ? ['--profile', '*'] : []),
+    ...(lenient ? ['--all-resources', 'config', '--no-consistency'] : ['config']),
+    ...['--format', 'json'],
+    ...(raw ? ['--no-interpolate'] : []),
+    ...(skipEnvFiles ? ['--no-env-resolution'] : []),
+  ]
 }
 
-/** Whether a complaint is of broken YAML or a misspelt key. A raw load also fails for variables in unusual places. */
-export function isMalformed(complaint: string): boolean {
-  return /(^|\s)yaml: |go-yaml|additional propert(y|ies) '?[\w.-]+'? (is )?not allowed/i.test(complaint)
+/** A raw model leaves an environment and build args in the form in which they were typed. */
+function withMaps(services: Record<string, Service>): Record<string, Service> {
+  const asMap = (typed: object = {}): Record<string, string | null> => {
+    const pairs = Array.isArray(typed) ? typed.map((item) => String(item).split(/=(.*)/s)) : Object.entries(typed ?? {})
+    return Object.fromEntries(pairs.map(([name, value]) => [name, value == null ? null : String(value)]))
+  }
+  const converted = Object.entries(services).map(([name, { environment, build, ...rest }]) => [
+    name,
+    { ...rest, environment: asMap(environment), ...(build && { build: { ...build, args: asMap(build.args) } }) },
+  ])
+  return Object.fromEntries(converted)
 }
 
-/** Compose warns at each use of an unset variable, which can bury its reason under hundreds of lines. */
-function complaintIn(stderr: string): string {
-  const text = readable(stderr)
-  const unset = unique([...text.matchAll(UNSET_VARIABLE)].map(([, name = '']) => name))
-  const summary = unset.length > 0 ? [`warning: No value is set for ${abridge(unset)}.`] : []
-  return [...unique(linesOf(text.replace(UNSET_VARIABLE, ''))), ...summary].join('\n')
+// The callers of these are being moved onto the functions above.
+export type OldResult = { model: Model; json: string } | { model?: undefined; complaint: string }
+export async function loadModel(target: Target, options: ModelOptions = {}): Promise<OldResult> {
+  const result = await readModel(openProject(target), options)
+  return result.model ? result : { complaint: result.complaint.text }
 }
-
-function readable(stderr: string): string {
-  return (
-    stderr
-      .replace(
-        /^time="[^"]*" level=(\w+) msg="(.*)"$/gm,
-        (_, level, text) => `${level}: ${text.replace(/\\(.)/g, '$1')}`,
-      )
-      // Compose quotes the line of an env file that it cannot parse, and that may be a password.
-      .replace(/(in variable name|unterminated quoted value) .*/g, '$1')
-      .replace(/(Invalid template): .*/g, '$1')
-      .trim()
-  )
+export function modelError(text: string): SitectlError {
+  return complaintError(readComplaint(text))
 }
+export const remedyFor = (text: string): string | undefined => readComplaint(text).remedy
+export const isMalformed = (text: string): boolean => readComplaint(text).kind === 'malformed'

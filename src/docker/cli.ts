@@ -23,7 +23,9 @@ export interface CaptureOptions {
 
 /** Runs a read-only `docker` command. It avoids execa, so that it can start before any library has loaded. */
 export function captureDocker(target: Target, args: string[], options: CaptureOptions = {}): Promise<Output> {
-  const { dir, env, signal } = target
+  const { dir, env, signal, headStart } = target
+  const early = headStart?.takeOutput(target, args)
+  if (early) return early
   return new Promise((resolve, reject) => {
     const settings = { cwd: dir, env, signal, timeout: options.timeout, maxBuffer: Number.POSITIVE_INFINITY }
     const child = execFile('docker', args, settings, (error, stdout, stderr) => {

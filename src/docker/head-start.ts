@@ -1,9 +1,10 @@
-import { loadModel, type ModelOptions, type ModelResult } from '../compose/load.js'
-import type { Target } from './cli.js'
+import { awaitedLater } from '../lib/promises.js'
+import { captureDocker, type Output, type Target } from './cli.js'
 import { openTunnel, type Tunnel } from './tunnel.js'
 
 export interface Needs {
-  models: ModelOptions[]
+  /** The arguments of read-only `docker` commands. */
+  calls: string[][]
   daemon: boolean
 }
 
@@ -13,23 +14,23 @@ export interface Needs {
  */
 export class HeadStart {
   readonly #env: NodeJS.ProcessEnv
-  readonly #models: Map<string, Promise<ModelResult>>
+  readonly #outputs: Map<string, Promise<Output>>
   readonly #stop = new AbortController()
   #tunnel: Tunnel | undefined
 
-  constructor({ dir, env }: Target, { models, daemon }: Needs) {
+  constructor({ dir, env }: Target, { calls, daemon }: Needs) {
     const target = { dir, env, signal: this.#stop.signal }
     this.#env = env
-    this.#models = new Map(models.map((options) => [keyOf(options), awaitedLater(loadModel(target, options))]))
+    this.#outputs = new Map(calls.map((args) => [args.join('\0'), awaitedLater(captureDocker(target, args))]))
     this.#tunnel = daemon ? openTunnel(target) : undefined
   }
 
-  takeModel({ env, signal }: Target, options: ModelOptions): Promise<ModelResult> | undefined {
-    const model = env === this.#env ? this.#models.get(keyOf(options)) : undefined
-    if (!model) return undefined
-    this.#models.delete(keyOf(options))
+  takeOutput({ env, signal }: Target, args: string[]): Promise<Output> | undefined {
+    const output = env === this.#env ? this.#outputs.get(args.join('\0')) : undefined
+    if (!output) return undefined
+    this.#outputs.delete(args.join('\0'))
     signal?.addEventListener('abort', () => this.#stop.abort())
-    return model
+    return output
   }
 
   takeTunnel(): Tunnel | undefined {
@@ -40,20 +41,7 @@ export class HeadStart {
 
   /** Drops what nobody has taken. It would be out of date after a wait or a change. */
   discard(): void {
-    this.#models.clear()
+    this.#outputs.clear()
     this.takeTunnel()?.socket.destroy()
   }
-}
-
-/** Lets a promise fail before anyone waits for it, or with nobody waiting. */
-export function awaitedLater<T>(promise: Promise<T>): Promise<T> {
-  promise.catch(() => {})
-  return promise
-}
-
-function keyOf(options: ModelOptions): string {
-  return Object.entries(options)
-    .flatMap(([name, set]) => (set ? [name] : []))
-    .sort()
-    .join()
 }

@@ -1,6 +1,6 @@
 import { relative, resolve } from 'node:path'
 import { composeSettings, envFiles } from '../compose/files.js'
-import { loadModel, type ModelResult } from '../compose/load.js'
+import { loadModel, type OldResult } from '../compose/load.js'
 import type { Model, Service } from '../compose/model.js'
 import { checkCompose } from '../compose/version.js'
 import { hasErrorCode } from '../lib/errors.js'
@@ -35,7 +35,7 @@ export async function readDeclared(site: Site, { whole: wantsWhole = false } = {
 
   // Until init has made the env file, a model that does load has blanks for its variables.
   const blank = awaitsEnvFile(target, artifacts)
-  const loadLeniently = (): Promise<ModelResult> => loadModel(target, { allProfiles: true, lenient: true })
+  const loadLeniently = (): Promise<OldResult> => loadModel(target, { allProfiles: true, lenient: true })
   const [strict, early] = await Promise.all([loadModel(target), wantsWhole && !blank ? loadLeniently() : undefined])
   if (!blank && strict.model && (!early || early.model)) return { ...nothing, model: strict.model, whole: early?.model }
 

@@ -1,8 +1,8 @@
 import { type Container, listContainers, withDetail } from '../../docker/containers.js'
 import type { Engine } from '../../docker/engine.js'
-import { awaitedLater } from '../../docker/head-start.js'
 import { findImages, type Image } from '../../docker/images.js'
 import { listNetworks, listVolumes, type Volume } from '../../docker/resources.js'
+import { awaitedLater } from '../../lib/promises.js'
 import { needsDetail } from '../../site/health/health.js'
 
 /** Which of the daemon's objects matter. */

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os'
 import type { CacheKey, Hints } from '../../cache/entry.js'
 import { composeFiles } from '../../compose/files.js'
-import { loadModel, type ModelResult } from '../../compose/load.js'
+import { loadModel, type OldResult } from '../../compose/load.js'
 import { imagesUsed, type Model, mountedVolumeKeys } from '../../compose/model.js'
 import { readOverrideFacts } from '../../compose/override/facts.js'
 import type { Engine } from '../../docker/engine.js'
@@ -30,7 +30,7 @@ export interface Observation extends Recalled {
   definition: CreateDefinition
   /** Absent while it cannot load for want of an artifact. */
   model: Model | undefined
-  modelResult: ModelResult
+  modelResult: OldResult
   scope: Scope
   /** An env file is yet to be made, so the project's name may still change. */
   provisional: boolean
@@ -53,7 +53,7 @@ export interface InitVolume {
 
 export interface ObserveOptions {
   /** A model that is known to be current. */
-  model?: ModelResult
+  model?: OldResult
   hints?: Hints
 }
 

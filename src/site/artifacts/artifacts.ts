@@ -1,6 +1,6 @@
 import { type BigIntStats, opendirSync, readFileSync } from 'node:fs'
 import { basename, dirname, join, posix, resolve } from 'node:path'
-import type { ModelResult } from '../../compose/load.js'
+import type { OldResult } from '../../compose/load.js'
 import { backingFiles } from '../../compose/model.js'
 import { SitectlError } from '../../lib/errors.js'
 import { isWithin, realPathIfPresent, shortPath, statIfPresent, unlessMissing } from '../../lib/files.js'
@@ -34,7 +34,7 @@ export function observeDeclaredArtifacts(dir: string, declared: InitArtifact[]):
 }
 
 /** File secrets and required env files. Only their absence counts: an empty one may be what the user wants. */
-export function observeInferredArtifacts(dir: string, result: ModelResult): Artifact[] {
+export function observeInferredArtifacts(dir: string, result: OldResult): Artifact[] {
   const { model } = result
   const files = model
     ? Object.values(model.services).flatMap((service) => backingFiles(model, service, 'secrets'))
