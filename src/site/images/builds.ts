@@ -1,5 +1,5 @@
+import type { OverrideFacts } from '../../compose/local-settings/facts.js'
 import { imageName, type Model } from '../../compose/model.js'
-import type { OverrideFacts } from '../../compose/override/facts.js'
 import type { Image } from '../../docker/images.js'
 import type { BuildPolicy, ImageDefinition } from '../../plugins/schema.js'
 import type { Site } from '../site.js'

@@ -1,5 +1,5 @@
 import { readTextFile } from '../../lib/text-file.js'
-import { readSettings, type WrittenSetting } from './text/read.js'
+import { readSettings, type WrittenSetting } from '../override/text/read.js'
 
 /** The services for which the override file sets an image, and build args. The merged model cannot tell. */
 export interface OverrideFacts {

@@ -1,0 +1,43 @@
+import { appendFileSync, mkdirSync, readFileSync } from 'node:fs'
+import { basename, dirname, join, relative, resolve, sep } from 'node:path'
+import { execa } from 'execa'
+import { fileError, realPathIfPresent, unlessMissing } from './files.js'
+import { gitRootOf, ignoredPaths, trackedFiles } from './git.js'
+import { groupBy } from './lists.js'
+
+/** Adds those of these absolute paths that git would offer to commit to info/exclude. They need not exist yet. */
+export async function excludeFromGit(files: string[]): Promise<void> {
+  const paths = files.map(inRealFolder)
+  const settled = new Set((await Promise.all([ignoredPaths(paths), trackedFiles(paths)])).flat())
+  const offered = paths.filter((path) => !settled.has(path))
+  for (const [root, inside] of groupBy(offered, (path) => gitRootOf(dirname(path)))) {
+    if (root === undefined) continue
+    // Worktrees and submodules keep this file elsewhere.
+    const { stdout } = await execa('git', ['rev-parse', '--git-path', 'info/exclude'], { cwd: root })
+    const patterns = inside.map((path) => patternFor(relative(root, path)))
+    addLines(resolve(root, stdout), patterns)
+  }
+}
+
+/** Git does not look through a symlink to a folder. */
+function inRealFolder(path: string): string {
+  const folder = dirname(path)
+  return join(realPathIfPresent(folder) ?? inRealFolder(folder), basename(path))
+}
+
+function patternFor(path: string): string {
+  return `/${path.replaceAll(sep, '/')}`.replace(/[\\*?[]| $/g, '\\$&').replace(/[\r\n]/g, '?')
+}
+
+function addLines(file: string, lines: string[]): void {
+  const text = unlessMissing(file, (path) => readFileSync(path, 'utf8')) ?? ''
+  const present = text.split(/\r?\n/)
+  const missing = [...new Set(lines)].filter((line) => !present.includes(line))
+  if (missing.length === 0) return
+  try {
+    mkdirSync(dirname(file), { recursive: true })
+    appendFileSync(file, `${present.at(-1) === '' ? '' : '\n'}${missing.join('\n')}\n`)
+  } catch (error) {
+    throw fileError('write', file, error)
+  }
+}

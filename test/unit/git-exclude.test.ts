@@ -1,0 +1,47 @@
+import { execFileSync } from 'node:child_process'
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { expect, onTestFinished, test } from 'vitest'
+import { saveLocalName } from '../../src/compose/local-settings/name.js'
+import { excludeFromGit } from '../../src/lib/git-exclude.js'
+
+const git = (cwd, ...args) =>
+  execFileSync('git', ['-c', 'user.name=a', '-c', 'user.email=a@example.com', ...args], { cwd, encoding: 'utf8' })
+
+function repository() {
+  const root = mkdtempSync(join(tmpdir(), 'sitectl-exclude-'))
+  onTestFinished(() => rmSync(root, { recursive: true }))
+  const main = join(root, 'main')
+  git(root, 'init', '-q', '--template=', 'main')
+  writeFileSync(join(main, '.gitignore'), 'ignored\n')
+  git(main, 'add', '.')
+  git(main, 'commit', '-qm', 'first')
+  return { root, main, exclude: join(main, '.git/info/exclude') }
+}
+
+test('only what git would offer is excluded, once, also in a subfolder of a worktree behind a symlink', async () => {
+  const { root, main, exclude } = repository()
+  await excludeFromGit([join(root, 'outside'), join(main, 'ignored'), join(main, '.gitignore')])
+  expect(existsSync(exclude)).toBe(false)
+
+  git(main, 'worktree', 'add', '-q', '../tree')
+  mkdirSync(join(root, 'tree/café [1]'))
+  symlinkSync('tree/café [1]', join(root, 'link'))
+  const file = join(root, 'link/.env')
+  writeFileSync(file, '')
+  await excludeFromGit([file, file])
+  await excludeFromGit([file])
+  expect(readFileSync(exclude, 'utf8')).toBe('/café \\[1]/.env\n')
+  expect(git(join(root, 'tree'), 'status', '--porcelain')).toBe('')
+})
+
+test('a file created for the local name is private and ignored', async () => {
+  const { main } = repository()
+  const file = join(main, 'compose.override.yml')
+  await saveLocalName(file, 'first')
+  await saveLocalName(file, 'shop')
+  expect(readFileSync(file, 'utf8')).toBe('--- # Local settings, written by sitectl.\nname: "shop" # set by sitectl\n')
+  expect(statSync(file).mode & 0o777).toBe(0o600)
+  expect(git(main, 'status', '--porcelain')).toBe('')
+})
