@@ -31,6 +31,8 @@ export function openTunnel({ dir, env }: Target): Tunnel {
     write: (chunk, _encoding, done) => child.stdin.write(chunk, () => done()),
     destroy(error, done) {
       child.stdin.end()
+      // Unread output would keep the child, and so this process, from ending.
+      child.stdout.destroy()
       // A child that is failing gets a moment to say why.
       setTimeout(() => child.kill(), 200).unref()
       done(error)

@@ -1,0 +1,195 @@
+import { type ClientRequest, type IncomingMessage, request } from 'node:http'
+import { text } from 'node:stream/consumers'
+import { pipeline } from 'node:stream/promises'
+import { interruptedError, SitectlError } from '../lib/errors.js'
+import type { Target } from './cli.js'
+import { type Engine, withEngine } from './engine.js'
+import { createHolder, type HolderMount, removeTemporaryHolders, temporaryLabels } from './holders.js'
+import { openTunnel } from './tunnel.js'
+
+// Data is copied as tar streams through Docker's archive API, so the daemon does the reading and writing.
+// That needs no image, and works whoever owns the files.
+
+/** A volume's name, or the absolute path of a folder on the daemon's machine. */
+export type DataSource = { volume: string } | { folder: string }
+
+/** The one folder at the top of an archive. It carries the owner and mode of the volume or folder itself. */
+export const ARCHIVE_ROOT = 'data'
+
+/** A volume or folder that a holder mounts. Each has its own holder, so no archive can reach another's data. */
+export interface MountedData {
+  source: DataSource
+  target: Target
+  /** The holder's archive endpoint. */
+  endpoint: string
+}
+
+/** Reads only the start of the volume. One that does not exist is empty, and is not created. */
+export async function isVolumeEmpty(engine: Engine, target: Target, volume: string): Promise<boolean> {
+  if (!(await hasVolume(engine, volume))) return true
+  return withMounts(target, async (mount) => isEmpty(await mount({ volume })))
+}
+
+/** Deletes all that is in an existing folder, whoever owns it. The folder stays, and links are not followed. */
+export function emptyFolder(target: Target, folder: string): Promise<void> {
+  return withMounts(target, async (mount) => emptyData(await mount({ folder })))
+}
+
+export type Mount = (source: DataSource, options?: { createFolder?: boolean }) => Promise<MountedData>
+
+/** Lets `work` mount volumes and folders, and removes their holders afterwards. */
+export function withMounts<T>(target: Target, work: (mount: Mount) => Promise<T>): Promise<T> {
+  // This connection ignores the signal, so that it can still remove the holders after an interrupt.
+  return withEngine({ dir: target.dir, env: target.env }, async (engine) => {
+    const { apiVersion } = await engine.request('GET', '/_ping')
+    const holders: string[] = []
+    try {
+      return await work(async (source, { createFolder = false } = {}) => {
+        if (target.signal?.aborted) throw interruptedError()
+        const mounts = [await holderMount(engine, source, createFolder)]
+        const id = await createHolder(engine, { mounts, labels: temporaryLabels() })
+        holders.push(id)
+        return { source, target, endpoint: `/v${apiVersion}/containers/${id}/archive` }
+      })
+    } catch (error) {
+      throw target.signal?.aborted ? interruptedError() : error
+    } finally {
+      await removeTemporaryHolders(engine, holders)
+    }
+  })
+}
+
+/** The data as a tar stream. Docker can end it early without a word, so the reader must check for tar's end mark. */
+export async function* readArchive(data: MountedData): AsyncGenerator<Buffer> {
+  const call = openCall(data, 'GET', `path=/${ARCHIVE_ROOT}`)
+  try {
+    call.outgoing.end()
+    const incoming = await call.response
+    if (incoming.statusCode !== 200) throw refusal('read', data.source, await reasonIn(incoming))
+    yield* incoming
+  } catch (error) {
+    throw await call.explain(error)
+  } finally {
+    call.close()
+  }
+}
+
+/** Unpacks a tar stream over the data. It merges, so call `emptyData` first. */
+export async function writeArchive(data: MountedData, tar: AsyncIterable<Uint8Array>): Promise<void> {
+  const reason = await put(data, tar)
+  if (reason !== undefined) throw refusal('write', data.source, reason)
+}
+
+/**
+ * The API has no request to delete files. But when an archive puts a file where a folder is, the daemon deletes that
+ * folder first. Here the folder is a mount point: its content goes, and then the daemon reports that it is busy.
+ * So a volume keeps its labels, its options and the containers that mount it.
+ */
+export async function emptyData(data: MountedData): Promise<void> {
+  const { pack } = await import('tar-stream')
+  const tar = pack()
+  tar.entry({ name: ARCHIVE_ROOT }, '')
+  tar.finalize()
+  const reason = await put(data, tar as AsyncIterable<Uint8Array>)
+  if (!(await isEmpty(data))) throw refusal('empty', data.source, reason ?? 'Files are left in it.')
+}
+
+export function describeSource(source: DataSource): string {
+  return 'volume' in source ? `the volume ${source.volume}` : `the folder ${source.folder}`
+}
+
+async function holderMount(engine: Engine, source: DataSource, create: boolean): Promise<HolderMount> {
+  const target = `/${ARCHIVE_ROOT}`
+  if ('folder' in source) return { type: 'bind', source: source.folder, target, create }
+  // Docker would create a missing volume, without Compose's labels.
+  if (await hasVolume(engine, source.volume)) return { type: 'volume', source: source.volume, target }
+  throw new SitectlError(`The volume ${source.volume} does not exist.`, { code: 'VolumeMissing' })
+}
+
+async function hasVolume(engine: Engine, name: string): Promise<boolean> {
+  return (await engine.find(`/volumes/${encodeURIComponent(name)}`)) !== undefined
+}
+
+async function isEmpty(data: MountedData): Promise<boolean> {
+  const { TarCheck } = await import('../lib/tar.js')
+  const tar = new TarCheck(() => refusal('read', data.source, 'The copy ended early.'))
+  for await (const chunk of readArchive(data)) {
+    await tar.write(chunk)
+    if (tar.entries > 1) return false
+  }
+  await tar.end()
+  return tar.entries <= 1
+}
+
+/** Resolves to the daemon's reason if it refuses. */
+async function put(data: MountedData, tar: AsyncIterable<Uint8Array>): Promise<string | undefined> {
+  const call = openCall(data, 'PUT', 'path=/')
+  // A daemon that refuses does so without reading the rest, so its answer counts for more than a failed write.
+  const sent = pipeline(tar, call.outgoing).catch((error: unknown) => error)
+  try {
+    const incoming = await call.response
+    if (incoming.statusCode !== 200) return await reasonIn(incoming)
+    const error = await sent
+    if (error) throw error
+    return undefined
+  } catch (error) {
+    call.close()
+    const cause = await sent
+    throw await call.explain(cause instanceof SitectlError ? cause : error)
+  } finally {
+    call.close()
+  }
+}
+
+interface Call {
+  outgoing: ClientRequest
+  response: Promise<IncomingMessage>
+  close(): void
+  explain(error: unknown): Promise<SitectlError>
+}
+
+/** A request on a connection of its own, since a stream holds it for a long time. */
+function openCall({ target, endpoint }: MountedData, method: 'GET' | 'PUT', query: string): Call {
+  const { socket, failure } = openTunnel(target)
+  const outgoing = request({
+    createConnection: () => socket,
+    host: 'docker',
+    method,
+    path: `${endpoint}?${query}`,
+    // Told that the connection will close, the daemon would hang up on an upload before its refusal is read.
+    headers: { Connection: 'keep-alive', ...(method === 'PUT' && { 'Content-Type': 'application/x-tar' }) },
+    signal: target.signal,
+  })
+  const close = (): void => {
+    outgoing.destroy()
+    socket.destroy()
+  }
+  return {
+    outgoing,
+    response: new Promise((resolve, reject) => outgoing.on('response', resolve).on('error', reject)),
+    close,
+    async explain(error) {
+      close()
+      if (target.signal?.aborted) return interruptedError()
+      return error instanceof SitectlError ? error : failure
+    },
+  }
+}
+
+async function reasonIn(incoming: IncomingMessage): Promise<string> {
+  const body = (await text(incoming)).trim()
+  const reason = body.startsWith('{') ? (JSON.parse(body) as { message?: string }).message : body
+  return reason || `status ${incoming.statusCode}`
+}
+
+function refusal(verb: string, source: DataSource, reason: string): SitectlError {
+  const failed = `Docker cannot ${verb} ${describeSource(source)}`
+  if (!/no space left|quota exceeded/i.test(reason)) {
+    return new SitectlError(`${failed}.`, { code: 'DockerRefused', details: [reason] })
+  }
+  return new SitectlError(`${failed}: the disk is full.`, {
+    code: 'DiskFull',
+    details: [reason],
+    advice: ['Free some space, then run the command again. To see what Docker uses: docker system df'],
+  })
+}
