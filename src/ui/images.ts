@@ -1,5 +1,7 @@
+import { labelOf, type Target } from '../compose/local-settings/images.js'
 import type { ImageList, Values } from '../inspect/images/list-images.js'
 import type { Change } from '../inspect/images/values.js'
+import { unique } from '../lib/lists.js'
 import type { Dialogue } from '../workflows/images/edit.js'
 import { type Line, paint, type Span } from './output.js'
 import type { Progress } from './progress.js'
@@ -37,6 +39,11 @@ export function imageTable({ services }: ImageList): Line[] {
       ...Object.entries(buildArgs).map(([arg, values]) => row(name, arg, values)),
     ]),
   )
+}
+
+export function staleWarning(stale: Target[]): string {
+  const services = unique(stale.map(({ service }) => service)).join(' ')
+  return `The override of ${stale.map(labelOf).join(', ')} is for a service that is gone, or is no longer built. Remove it with: sitectl image clear ${services}`
 }
 
 /** Quotes show an empty value, and keep one with line ends on its row. */

@@ -22,11 +22,15 @@ const servicesOf = async (site) => JSON.parse(await site.compose('--profile * co
 
 test('set, list and clear in a checkout with no override file', async ({ sandbox }) => {
   const site = sandbox.site(FILES)
+  await site.git('init -q')
+  await site.git('add .')
   const before = site.files()
   const set = await site.ok('image set --tag db=2 --tag tool=1.10 --tag web=9 --build-arg api.v2.NPM_TOKEN=swordfish')
   const { db, tool, web, 'api.v2': api } = await servicesOf(site)
   expect([db.image, tool.image, web.build.args]).toEqual(['localhost:5000/db:2', 'tool:1.10', { BASE_IMAGE: 'php:9' }])
   expect(api.build.args).toEqual({ NPM_TOKEN: 'swordfish', MODE: 'prod' })
+  expect(site.mode(OVERRIDE)).toBe(0o600)
+  expect((await site.git('ls-files --others --exclude-standard')).stdout).toBe('')
   expect(set.stdout).toContain('Apply it with: sitectl compose up -d --build')
   expect(set.stdout).toContain('web BASE_IMAGE: php:8 → php:9')
   expect(set.stderr).toContain('has no "ARG NPM_TOKEN"')
@@ -88,6 +92,8 @@ test('an edit stays in its own service, whichever side of an anchor that is on',
     '  db:',
     '    image: &image db:9',
     '  tool: {image: *image}',
+    '  api.v2: {build: {args: !reset []}}',
+    '  copy: {extends: db}',
   ].join('\r\n')
   const services = { ...FILES['compose.yaml'].services, worker: { build: 'app', ports: ['80'] } }
   const site = sandbox.site({ ...FILES, 'compose.yaml': { services }, 'compose.override.yaml': original })
@@ -95,13 +101,14 @@ test('an edit stays in its own service, whichever side of an anchor that is on',
   for (const [flags, change] of [
     ['--build-arg web.MODE=a', () => Object.assign(expected.web.build.args, { MODE: 'a' })],
     ['--tag worker=9', () => Object.assign(expected.worker.build.args, { BASE_IMAGE: 'php:9' })],
+    ['--build-arg api.v2.MODE=b', () => Object.assign(expected['api.v2'].build, { args: { MODE: 'b' } })],
     ['--tag db=10', () => Object.assign(expected.db, { image: 'db:10' })],
   ]) {
     await site.ok(`image set ${flags}`)
     change()
     expect(await servicesOf(site)).toEqual(expected)
   }
-  expect((await site.ok('image clear web db worker')).stderr).toContain('still holds values written by hand')
+  expect((await site.ok('image clear')).stderr).toContain('still holds values written by hand')
   expect(site.read('compose.override.yaml')).toBe(original)
   expect(site.has(OVERRIDE)).toBe(false)
   expect((await site.failure('image clear worker')).message).toContain('through an anchor')
@@ -117,7 +124,6 @@ test.for([
       'last.yaml': { services: { db: { image: 'db:3' } } },
     },
   ],
-  ['copy would change along with db', { [OVERRIDE]: { services: { db: { image: 'a' }, copy: { extends: 'db' } } } }],
   [`${OVERRIDE}:3: `, { [OVERRIDE]: 'services:\n  db:\n\timage: a\n' }],
 ])('the file is left as it was, and the cause named: %s', async ([cause, files], { sandbox }) => {
   const site = sandbox.site({ ...FILES, ...files })
@@ -142,6 +148,20 @@ test('clear mends a project that an override for a removed service breaks', asyn
   expect((await site.json('image clear')).deleted).toBe(true)
 })
 
+test('list names the values that a change of branch has made stale', async ({ sandbox }) => {
+  const site = sandbox.site({
+    ...FILES,
+    [OVERRIDE]: 'services: {mail: {extends: {file: compose.yaml, service: web}}}\n',
+  })
+  await site.ok('image set --tag db=2 --tag tool=2 --tag web=9 --tag mail=9')
+  site.write({ 'compose.yaml': { services: { db: { image: 'db' }, web: { build: 'app' } } } })
+  expect((await site.json('image list')).stale).toEqual([{ service: 'tool' }])
+  site.write({ 'compose.yaml': { services: { db: { image: 'db' }, web: { image: 'web' } } } })
+  expect((await site.ok('image list')).stderr).toContain('sitectl image clear tool web mail')
+  await site.ok('image clear tool web mail')
+  expect((await site.compose('config --images')).split('\n').sort()).toEqual(['localhost:5000/db:2', 'web', 'web'])
+})
+
 test('an emptied file stays where deleting it would change which files load', async ({ sandbox }) => {
   const text = 'services: {db: {image: a}}'
   const shadowing = sandbox.site({ ...FILES, 'compose.override.yml': text, [OVERRIDE]: text }, 'shadowing')
@@ -159,6 +179,7 @@ test('a symlink and the mode of its target are kept', async ({ sandbox }) => {
   symlinkSync('local/mine.yml', site.path(OVERRIDE))
   for (const [command, text] of [
     ['set --tag db=2', /db:2/],
+    ['clear', /^services: {tool: {image: a}}$/],
     ['clear', /^$/],
   ]) {
     await site.ok(`image ${command}`)
@@ -169,8 +190,9 @@ test('a symlink and the mode of its target are kept', async ({ sandbox }) => {
   expect((await site.failure('image set --tag db=2')).message).toContain('is a symlink')
 })
 
-test('a file that git tracks takes a confirmation', async ({ sandbox }) => {
-  const site = sandbox.site({ ...FILES, [OVERRIDE]: '# ours\n' })
+test("a file that git tracks takes a confirmation, and clear leaves the team's values", async ({ sandbox }) => {
+  const ours = 'services:\n  tool:\n    image: ours\n'
+  const site = sandbox.site({ ...FILES, [OVERRIDE]: ours })
   await site.git('init -q')
   await site.git('add .')
   expect((await site.failure('image set --tag db=2', { input: 'y\n' })).code).toBe('ConfirmationRequired')
@@ -178,7 +200,7 @@ test('a file that git tracks takes a confirmation', async ({ sandbox }) => {
     ['n', 1],
     ['y', 0],
   ]) {
-    expect(site.read(OVERRIDE)).toBe('# ours\n')
+    expect(site.read(OVERRIDE)).toBe(ours)
     const terminal = inTerminal(site, 'image set --tag db=2')
     await terminal.see('Git tracks')
     terminal.type(`${answer}\r`)
@@ -186,7 +208,7 @@ test('a file that git tracks takes a confirmation', async ({ sandbox }) => {
   }
   expect((await site.failure('image clear')).code).toBe('ConfirmationRequired')
   await site.ok('image clear --yes')
-  expect(site.read(OVERRIDE)).toBe('# ours\n')
+  expect(site.read(OVERRIDE)).toBe(ours)
 })
 
 test('before .env exists, --tag works unless a variable names the image', async ({ sandbox }) => {

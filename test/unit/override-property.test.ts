@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
-import { clearInText } from '../../src/compose/override/text/clear.js'
-import { setInText } from '../../src/compose/override/text/set.js'
+import { addLocalSettings, splitLocalSettings } from '../../src/compose/local-settings/document.js'
+import { clearInText, keyOf, readSettings, setInText } from '../../src/compose/local-settings/images.js'
 import { overrideFiles, SERVICES, settings } from './override-files.js'
 
 const options = { seed: 20270102, numRuns: 150 }
@@ -20,25 +20,24 @@ function read(file: string | undefined) {
   return { rest, services: Object.fromEntries(entries) }
 }
 
-function withValues(data, values) {
-  for (const { service, arg, value } of values) {
-    const doubled = value.split('$').join('$$')
-    if (arg === undefined) data.services[service].image = doubled
-    else data.services[service].build.args[arg] = doubled
-  }
-  return data
-}
+const source = (text) => ({ path: 'override.yml', text })
+const setEach = (file, values) => values.reduce((text, value) => setInText(source(text), [value]), file)
+const byKey = (values) => Object.fromEntries(values.map((each) => [keyOf(each), each.value]))
+const commentsIn = (text = '') => text.match(/# (why|a,|about|flush|mine|start|the end)/g)?.sort()
 
-const setEach = (file, values) => values.reduce((text, value) => setInText(text, [value]), file)
-
-test('an edit shows in the parsed file, and nothing else changes', () => {
+test("an edit keeps the user's bytes, and adds one document with exactly its values", () => {
   fc.assert(
     fc.property(overrideFiles, settings, (file, values) => {
-      const edited = setInText(file, values)
-      expect(read(edited)).toEqual(withValues(read(file), values))
-      const comments = (text: string) =>
-        text.replace(/^\ufeff?# sitectl.*/gm, '').match(/# (why|a,|about|flush|mine).*/g)
-      expect(comments(edited)).toEqual(comments(file))
+      const edited = setEach(file, values)
+      expect(edited.slice(0, file.length)).toBe(file)
+      const expected = read('')
+      for (const { service, arg, value } of values) {
+        const doubled = value.split('$').join('$$')
+        if (arg === undefined) expected.services[service].image = doubled
+        else expected.services[service].build.args[arg] = doubled
+      }
+      expect(read(edited.slice(file.length))).toEqual(expected)
+      expect(byKey(readSettings(source(edited)))).toEqual(byKey([...readSettings(source(file)), ...values]))
       if (file.includes('\r\n')) expect(edited).not.toMatch(/(?<!\r)\n/)
     }),
     options,
@@ -48,15 +47,17 @@ test('an edit shows in the parsed file, and nothing else changes', () => {
 test('edits followed by their clears, in any order, leave the file byte for byte as it was', () => {
   const orders = fc.shuffledSubarray(SERVICES, { minLength: SERVICES.length })
   fc.assert(
-    fc.property(overrideFiles, settings, orders, (file, values, order) => {
+    fc.property(overrideFiles, settings, orders, fc.boolean(), (original, values, order, isNamed) => {
+      const file = addLocalSettings(source(original), isNamed ? [{ path: ['name'], value: 'shop' }] : [])
       let text = setEach(file, values)
       let left = values
       for (const name of order.filter((name) => values.some(({ service }) => service === name))) {
-        text = clearInText(text, [name])
+        text = clearInText(source(text), [name])
         left = left.filter(({ service }) => service !== name)
-        expect(read(text)).toEqual(withValues(read(file), left))
+        expect(byKey(readSettings(source(text)))).toEqual(byKey([...readSettings(source(file)), ...left]))
       }
       expect(text).toBe(file)
+      expect(splitLocalSettings(source(text)).userText).toBe(original)
     }),
     options,
   )
@@ -68,7 +69,7 @@ test('clearing values written by hand changes no other service, or is refused', 
     fc.property(overrideFiles, fc.constantFrom(...SERVICES), (file, name) => {
       let text: string | undefined
       try {
-        text = clearInText(file, [name])
+        text = clearInText(source(file), [name])
       } catch (error) {
         expect(error.message).toMatch(/would change too/)
         expect(file).toMatch(/\*a\d/)
@@ -83,6 +84,7 @@ test('clearing values written by hand changes no other service, or is refused', 
         before.services[name].build = after.services[name].build
       }
       expect(after).toEqual(before)
+      expect(commentsIn(text)).toEqual(commentsIn(file))
       if (text !== file) cleared++
     }),
     options,

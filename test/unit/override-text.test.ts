@@ -1,100 +1,89 @@
 import { describe, expect, test } from 'vitest'
-import { parseAllDocuments } from 'yaml'
-import { clearInText } from '../../src/compose/override/text/clear.js'
-import { readSettings } from '../../src/compose/override/text/read.js'
-import { setInText } from '../../src/compose/override/text/set.js'
+import { addLocalSettings } from '../../src/compose/local-settings/document.js'
+import { clearInText, readSettings, setInText } from '../../src/compose/local-settings/images.js'
 
 const IMAGE = { service: 'web', value: 'new' }
 const ARG = { service: 'web', arg: 'A', value: '1.10' }
+const HEADER = '--- # Local settings, written by sitectl.'
+const DOCUMENT = `${HEADER}\nservices:\n  web:\n    image: "new" # set by sitectl\n`
 
-const withoutNotes = (text) => text.replace(/^# sitectl undo: .*\n/gm, '')
+const source = (text) => ({ path: 'file', text })
+const set = (text, ...settings) => setInText(source(text), settings)
+const clear = (text, ...services) => clearInText(source(text), services)
 
 describe('set', () => {
+  const afterLineEnd = `\n${DOCUMENT.replace('\n', ' It also added the line end above.\n')}`
   test.for([
-    [undefined, IMAGE, 'services:\n  web:\n    image: "new"\n'],
-    ['services:\n    web: # why\n', IMAGE, 'services:\n    web: # why\n        image: "new"\n'],
-    ['services:\n  web:\n    image: old # why', IMAGE, 'services:\n  web:\n    image: "new" # why'],
-    ['services: {web: {user: x}}', IMAGE, 'services: {web: {image: "new", user: x}}'],
-    ['services: {web}', IMAGE, 'services: {web: {image: "new"}}'],
-    ['services: {web: {build: ./a}}', ARG, 'services: {web: {build: {args: {A: "1.10"}, context: ./a}}}'],
-    ['services: {web: {build: {args: [A, B=2]}}}', ARG, 'services: {web: {build: {args: ["A=1.10", B=2]}}}'],
-    ['services: {web: {build: {args: !reset []}}}', ARG, 'services: {web: {build: {args: !override {A: "1.10"}}}}'],
-    ['x-a: &a {}\nservices:\n  web: *a\n', IMAGE, 'x-a: &a {}\nservices:\n  web:\n    image: "new"\n    <<: *a\n'],
-    [
-      'services:\n  web: &a\n    user: x\n  db: *a\n',
-      IMAGE,
-      'services:\n  web:\n    image: "new"\n    <<: &a\n      user: x\n  db: *a\n',
-    ],
-    ['services: {}\n---\nservices: {}\n', IMAGE, 'services: {}\n---\nservices: {web: {image: "new"}}\n'],
-  ])('%j', ([file, setting, expected]) => {
-    const edited = setInText(file, [setting])
-    expect(withoutNotes(edited)).toBe(expected)
-    expect(clearInText(edited, ['web'])).toBe(file)
+    [undefined, DOCUMENT],
+    ['# only this\n', DOCUMENT],
+    ['services: {}\n...\n', DOCUMENT],
+    ['\ufeffservices:\r\n  web: {image: old}\r\n', DOCUMENT.replaceAll('\n', '\r\n')],
+    ['services: {}', afterLineEnd],
+    ['', afterLineEnd],
+    ['\ufeff', afterLineEnd],
+    ['# sitectl undo: no note\n', DOCUMENT],
+  ])('adds a document to %j, and clear takes it back', ([file, added]) => {
+    expect(set(file, IMAGE)).toBe((file ?? '') + added)
+    expect(clear(set(file, IMAGE), 'web')).toBe(file)
   })
-
-  test.for(['', '\n', '# only this', '\ufeff', '{}', '---\n', '%YAML 1.1\n---\n...\n', '# sitectl undo: no note\n'])(
-    'a file that held no value comes back: %j',
-    (file) => {
-      const edited = setInText(file, [IMAGE])
-      expect(parseAllDocuments(edited).map((document) => document.toJS())).toEqual([
-        { services: { web: { image: 'new' } } },
-      ])
-      expect(clearInText(edited, ['web'])).toBe(file)
-    },
-  )
 
   test('A, B, A gives the same file as A', () => {
-    const first = setInText('services: {web: {image: mine}}', [IMAGE])
-    expect(setInText(setInText(first, [{ ...IMAGE, value: 'other' }]), [IMAGE])).toBe(first)
+    const first = set('services: {web: {image: mine}}', IMAGE)
+    expect(set(set(first, { ...IMAGE, value: 'other' }), IMAGE)).toBe(first)
   })
 
-  const bomb = Array.from({ length: 12 }, (_, n) => `x-${n}: &a${n} [${Array(9).fill(n ? `*a${n - 1}` : 'x')}]`)
+  test('an editor may change the line ends and add a byte order mark', () => {
+    expect(clear(`\ufeff${DOCUMENT.replaceAll('\n', '\r\n').trimEnd()}`, 'web')).toBeUndefined()
+  })
+})
+
+describe("what a person adds to sitectl's document becomes theirs", () => {
   test.for([
-    ['services:\n  - web\n', '1: services must be a map'],
-    ['services:\n  web: nginx\n', '2: web must be a map'],
-    ['# mine\rservices: {}\r', '1: a line ends in CR alone'],
-    ['just words', '1: the file must be a map'],
-    ['services:\n  web: *nothing\n', '2: *nothing refers to no complete anchor'],
-    ['services: &loop\n  web: *loop\n', '2: *loop refers to no complete anchor'],
-    [bomb.join('\n'), 'aliases expand to more than 8 MiB'],
-  ])('refuses what cannot be edited (%#)', ([file, message]) => {
-    expect(() => setInText(file, [IMAGE])).toThrow(message)
+    ['a key', `${DOCUMENT}    user: 010\n`, '---\nservices:\n  web:\n    user: 010\n'],
+    ['an image', `${DOCUMENT}  mail:\n    image: mailpit\n`, '---\nservices:\n  mail:\n    image: mailpit\n'],
+    ['a section', `${DOCUMENT}volumes:\n  data:\n`, '---\nvolumes:\n  data:\n'],
+    ['a second services key', `${DOCUMENT}services:\n  db: {}\n`, '---\nservices:\n  db: {}\n'],
+    ['a comment at the end', `${DOCUMENT}# mine\n`, '# mine\n'],
+    ['a comment inside', DOCUMENT.replace('    image', '    # mine\n    image'), '# mine\n'],
+    ['a comment on the line', DOCUMENT.replace(/\n$/, ' # mine\n'), '# set by sitectl # mine\n'],
+    ['a later document', `${DOCUMENT}---\nservices:  {web: {image: b}}\n`, '---\nservices:  {web: {image: b}}\n'],
+    ['a value without the mark', DOCUMENT.replace('\n', '\nname: mine\n'), '---\nname: mine\n'],
+  ])('%s', ([, text, theirs]) => {
+    expect(clear(`x-a:  1\n${text}`, 'web')).toBe(`x-a:  1\n${theirs}`)
+    expect(set(`x-a:  1\n${text}`, IMAGE)).toBe(`x-a:  1\n${theirs}${DOCUMENT}`)
   })
 })
 
 describe('clear', () => {
-  test('keeps what a person has added since', () => {
-    const edited = `${setInText(undefined, [IMAGE, ARG])}    user: me\n  db: {}\n`
-    expect(clearInText(edited, ['web'])).toBe('services:\n  web:\n    user: me\n  db: {}\n')
-  })
-
-  test('keeps an edit made since inside a shared map', () => {
-    const file = 'services:\n  web: &a\n    user: x\n  db: *a\n'
-    const change = (text) => text.replace('user: x', 'user: y')
-    expect(clearInText(change(setInText(file, [IMAGE])), ['web'])).toBe(change(file))
-  })
-
-  test('first restores values written by hand, then removes them', () => {
+  test('first takes back what was set, then removes values written by hand, and never the name', () => {
+    const named = (text) => addLocalSettings(source(text), [{ path: ['name'], value: 'shop' }])
     const file = 'services:\n  web:\n    image: mine\n    build:\n      args: [B=2]\n'
-    expect(clearInText(setInText(file, [IMAGE, ARG]), ['web'])).toBe(file)
-    expect(clearInText(file, ['web'])).toBeUndefined()
+    expect(clear(set(named(file), IMAGE, ARG), 'web')).toBe(named(file))
+    expect(clear(named(file), 'web')).toBe(named(undefined))
+    expect(clear(file, 'web')).toBeUndefined()
   })
 
   test.for([
-    ['# mine\nservices:\n  web:\n    # why\n    image: a\n', '# mine\n    # why\n'],
+    ['# mine\nservices:\n  web:\n    # why\n    image: a\n', '# mine\n# why\n'],
     ['---\nservices:\n  web:\n    image: a\n', undefined],
-    ['---\n# mine\nservices:\n  web:\n    image: a\n', '---\n# mine\nservices: {}\n'],
+    ['---\n# mine\nservices:\n  web:\n    image: a\n', '# mine\n'],
     ['services:\n  web:\n    build: !override\n      args: {A: 1}\n', 'services:\n  web:\n    build: !override {}\n'],
     ['services: {web: {user: x, image: a, build: {args: []}}}', 'services: {web: {user: x}}'],
+    ['services: {web: {image: a}}\n---\nname: a\n', '---\nname: a\n'],
+    ['services:   {db: {image: a}}', 'services:   {db: {image: a}}'],
+    [
+      '\ufeffservices:\r\n    web:\r\n        image: a\r\n        user: 1.10 # why\r\n        ports: !reset []\r\n',
+      '\ufeffservices:\r\n    web:\r\n        user: 1.10 # why\r\n        ports: !reset []\r\n',
+    ],
   ])('by hand: %j', ([file, expected]) => {
-    expect(clearInText(file, ['web'])).toBe(expected)
+    expect(clear(file, 'web')).toBe(expected)
   })
 
   test.for(['services:\n  web: &a\n    image: a\n  db: *a\n', 'services:\n  web: {image: &a a}\n  db: {image: *a}\n'])(
     'takes a shared value only when every service that uses it is named: %j',
     (file) => {
-      expect(() => clearInText(file, ['web'])).toThrow(/^\d: (db|\*a) would change too/)
-      expect(readSettings(clearInText(file, ['web', 'db']) ?? '')).toEqual([])
+      expect(() => clear(file, 'web')).toThrow('would change too')
+      expect(readSettings(source(clear(file, 'web', 'db')))).toEqual([])
     },
   )
 })
@@ -103,12 +92,22 @@ test('values are read through anchors, from lists and from every document', () =
   const file = `x-a: &a {image: "a:$$1", build: {args: [A=1=2, B]}}
 services: {web: {<<: *a}, db: {image: x}}
 ---
-services: {db: {image: !reset null, build: {args: {C: 1.10}}}}`
-  expect(readSettings(file)).toEqual([
+services: {db: {image: !reset null, build: {args: {C: 1.10}}}, web: *a}`
+  expect(readSettings(source(file))).toEqual([
     { service: 'web', value: 'a:$1' },
     { service: 'web', arg: 'A', value: '1=2' },
     { service: 'web', arg: 'B', value: null },
     { service: 'db', value: null },
     { service: 'db', arg: 'C', value: '1.10' },
   ])
+})
+
+const bomb = Array.from({ length: 12 }, (_, n) => `x-${n}: &a${n} [${Array(9).fill(n ? `*a${n - 1}` : 'x')}]`)
+test.for([
+  ['# mine\rservices: {}\r', 'file:1: a line ends in CR alone'],
+  [`# mine\n${DOCUMENT}\tuser: x\n`, 'file:6: '],
+  ['services:\n  web: *nothing\n', 'file: its aliases cannot be expanded'],
+  [bomb.join('\n'), 'file: its aliases cannot be expanded'],
+])('what cannot be read is refused (%#)', ([file, message]) => {
+  expect(() => readSettings(source(file))).toThrow(message)
 })

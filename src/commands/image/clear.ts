@@ -2,7 +2,7 @@ import { basename } from 'node:path'
 import { Args } from '@oclif/core'
 import { CheckoutCommand } from '../../cli/checkout-command.js'
 import { yesFlag } from '../../cli/flags.js'
-import { labelOf } from '../../compose/override/text/read.js'
+import { labelOf } from '../../compose/local-settings/images.js'
 import { isManaged } from '../../state/checkout.js'
 import { changeLines, dialogueOf } from '../../ui/images.js'
 import { GOOD } from '../../ui/output.js'
@@ -11,11 +11,14 @@ import { type ClearOutcome, clearImages } from '../../workflows/images/clear-ima
 export default class ImageClear extends CheckoutCommand {
   static override summary = 'Remove image and build arg overrides.'
   static override description =
-    'Takes back what image set wrote, and so restores the file as it was. From a service that image set has not touched, it removes the image and build.args keys.'
+    'Takes back what image set wrote. Only if there is nothing of that kind, it removes the image and build.args keys that were written by hand.'
   static override examples = ['sitectl image clear', 'sitectl image clear web db']
   static override strict = false
   static override args = {
-    service: Args.string({ description: 'The services to clear. Without any, all of them.', ignoreStdin: true }),
+    service: Args.string({
+      description: 'The services to clear. Without any, all that image set changed.',
+      ignoreStdin: true,
+    }),
   }
   static override flags = { yes: yesFlag }
 

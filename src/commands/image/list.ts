@@ -1,7 +1,7 @@
 import { basename } from 'node:path'
 import { CheckoutCommand } from '../../cli/checkout-command.js'
 import { type ImageList, listImages } from '../../inspect/images/list-images.js'
-import { imageTable } from '../../ui/images.js'
+import { imageTable, staleWarning } from '../../ui/images.js'
 
 export default class ImageListCommand extends CheckoutCommand {
   static override summary = "Show each service's default, override and effective image and build args."
@@ -14,6 +14,7 @@ export default class ImageListCommand extends CheckoutCommand {
     const list = await listImages(await this.openCheckout(flags.context))
     this.invocation.show(imageTable(list))
     if (list.ignored) progress.warn(`COMPOSE_FILE leaves out ${basename(list.file)}, so its values have no effect.`)
+    if (list.stale.length > 0) progress.warn(staleWarning(list.stale))
     if (!list.interpolated) progress.note('Variables are shown as typed, because some have no value yet.')
     return list
   }

@@ -14,7 +14,7 @@ const repeatable = (helpValue: string, description: string) =>
 export default class ImageSet extends CheckoutCommand {
   static override summary = "Override a service's image, tag or build args in this checkout."
   static override description =
-    "Edits Compose's override file and keeps everything else in it. Each flag can be repeated; if one is wrong, nothing is written. The next up applies the change."
+    "Adds the values to the end of Compose's override file, and leaves the rest of it as it is. Each flag can be repeated; if one is wrong, nothing is written. The next up applies the change."
   static override examples = [
     'sitectl image set --tag db=11.4',
     'sitectl image set --image cache=localhost:5000/valkey:8',

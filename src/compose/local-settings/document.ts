@@ -19,7 +19,8 @@ export interface Parts {
 const HEADER = '--- # Local settings, written by sitectl.'
 /** In the header when the user's text did not end in a line end, or was an empty file. */
 const LINE_END_ADDED = ' It also added the line end above.'
-const DOCUMENT = new RegExp(`(?<=^\ufeff?|\\n)${HEADER}(${LINE_END_ADDED})?([^]*?)(?:(?<=\\n)(?=---\\s)|$)`)
+/** From the header to the next document, or the end of the file. */
+const DOCUMENT = new RegExp(`(?<=^\ufeff?|\\n)${HEADER}(${LINE_END_ADDED})? *\\r?\\n([^]*?)(?:(?<=\\n)(?=---\\s)|$)`)
 /** Ends each of sitectl's lines. People add to the end of a file, and what they add must stay theirs. */
 const MARK = ' set by sitectl'
 
@@ -31,16 +32,18 @@ export function splitLocalSettings({ path, text }: Source): Parts {
   parseDocuments({ path, text })
   const [whole, lineEndAdded, body = ''] = found
   const settings: LocalSetting[] = []
-  const added = editDocuments({ path, text: `---${body}` }, ({ contents }) =>
+  const added = editDocuments({ path, text: `---${lineEnding(text)}${body}` }, ({ contents }) =>
     removeKeys(contents, (keys, { value: node }) => {
       if (!isScalar(node) || !node.comment?.startsWith(MARK)) return false
       settings.push({ path: keys, value: String(node.source).replaceAll('$$', '$') })
       return true
     }),
-  ).replace(new RegExp(`^#${MARK}(?:\\s*?\\n|\\s*#?(.))`, 'gm'), (_, rest) => (rest ? `#${rest}` : ''))
+  ).replace(new RegExp(`^#${MARK} *(\\r?\\n|$)`, 'gm'), '')
   const before = text.slice(0, found.index)
   const after = (/^---\s*$/.test(added) ? '' : added) + text.slice(found.index + whole.length)
-  const userText = after === '' && lineEndAdded ? before.replace(/\r?\n$/, '') : before + after || undefined
+  const joined = before + after
+  const isCreated = !lineEndAdded && /^\ufeff?$/.test(joined)
+  const userText = isCreated ? undefined : lineEndAdded && after === '' ? before.replace(/\r?\n$/, '') : joined
   // Joined or merged files can hold more than one such document.
   const rest = splitLocalSettings({ path, text: userText })
   return { userText: rest.userText, settings: [...settings, ...rest.settings] }

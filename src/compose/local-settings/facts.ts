@@ -1,5 +1,5 @@
 import { readTextFile } from '../../lib/text-file.js'
-import { readSettings, type WrittenSetting } from '../override/text/read.js'
+import { readSettings, type WrittenSetting } from './images.js'
 
 /** The services for which the override file sets an image, and build args. The merged model cannot tell. */
 export interface OverrideFacts {
@@ -10,7 +10,7 @@ export interface OverrideFacts {
 
 export function readOverrideFacts(file: string): OverrideFacts {
   const text = readTextFile(file)
-  const settings = text === undefined ? [] : settingsIn(text)
+  const settings = text === undefined ? [] : settingsIn(file, text)
   return {
     text,
     setsImage: settings.flatMap(({ service, arg }) => (arg === undefined ? [service] : [])),
@@ -19,9 +19,9 @@ export function readOverrideFacts(file: string): OverrideFacts {
 }
 
 /** Whether the file is valid is for Compose to say. */
-function settingsIn(text: string): WrittenSetting[] {
+function settingsIn(path: string, text: string): WrittenSetting[] {
   try {
-    return readSettings(text)
+    return readSettings({ path, text })
   } catch {
     return []
   }

@@ -1,5 +1,17 @@
-import { Document, isMap, isNode, isScalar, type Node, type Pair, parseAllDocuments, visit, YAMLSeq } from 'yaml'
+import {
+  Document,
+  isMap,
+  isNode,
+  isScalar,
+  type Node,
+  type Pair,
+  parseAllDocuments,
+  type SchemaOptions,
+  visit,
+  YAMLSeq,
+} from 'yaml'
 import { messageOf, SitectlError } from '../../lib/errors.js'
+import { groupBy } from '../../lib/lists.js'
 import { yamlJson } from '../../lib/text.js'
 import { lineAt } from '../../lib/text-file.js'
 import { findLoneReturn, findSlip } from '../../lib/yaml-typos.js'
@@ -13,9 +25,9 @@ export interface Source {
 // Every value is text, so that `1.10` and `010` keep their spelling. Compose reports repeated keys.
 const OPTIONS = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, logLevel: 'error' } as const
 
-export function parseDocuments({ path, text = '' }: Source, merge = false): Document[] {
+export function parseDocuments({ path, text = '' }: Source, options: SchemaOptions = {}): Document[] {
   const bare = text.replace(/^\ufeff/, '')
-  const documents = [...parseAllDocuments(bare, { ...OPTIONS, customTags: ['null'], merge })]
+  const documents = [...parseAllDocuments(bare, { ...OPTIONS, ...options })]
   const [error] = documents.flatMap(({ errors }) => errors)
   const typo = findLoneReturn(bare) ?? (error && findSlip(bare))
   if (typo) throw notEditableError(`${path}:${lineAt(bare, typo.offset)}: ${typo.problem}`, typo.advice)
@@ -25,10 +37,13 @@ export function parseDocuments({ path, text = '' }: Source, merge = false): Docu
 
 /** Each document as plain data, with aliases and merge keys followed. `!reset` reads as null. */
 export function readDocuments(source: Source): unknown[] {
+  const options: SchemaOptions = { customTags: ['null'], merge: true }
   // In Compose, an alias may refer to an anchor in an earlier document.
-  const all = new Document(new YAMLSeq(), { ...OPTIONS, customTags: ['null'], merge: true })
-  for (const { contents } of parseDocuments(source, true)) all.add(contents)
-  visit(all, { Value: (_, node) => (node.tag === '!reset' ? replacing(node, all.createNode(null)) : undefined) })
+  const all = new Document(new YAMLSeq(), { ...OPTIONS, ...options })
+  for (const { contents } of parseDocuments(source, options)) all.add(contents)
+  visit(all, {
+    Value: (_, { tag, anchor }) => (tag === '!reset' ? Object.assign(all.createNode(null), { anchor }) : undefined),
+  })
   try {
     return all.toJS({ maxAliasCount: 10_000 })
   } catch (error) {
@@ -48,23 +63,26 @@ export function editDocuments(source: Source, edit: (document: Document, isLast:
     verifyAliasOrder: false,
   }
   const documents = parseDocuments(source)
-  const [before, after] = [[] as string[], [] as string[]]
-  for (const document of documents) {
-    before.push(document.toString(style))
-    const comments = commentsIn(document)
+  let isChanged = false
+  const texts = documents.map((document) => {
+    const [before, comments] = [document.toString(style), commentsIn(document)]
     edit(document, document === documents.at(-1))
+    const after = document.toString(style)
+    if (after === before) return before
+    isChanged = true
     // Compose refuses an empty document, but not comments alone.
     const isEmpty = isMap(document.contents) && document.contents.items.length === 0
-    const kept = isEmpty ? [] : commentsIn(document)
-    const loose = comments.filter((line) => !kept.includes(line)).map((line) => `#${line}\n`)
-    after.push((isEmpty ? '' : document.toString(style)) + loose.join(''))
-  }
-  if (after.join('') === before.join('')) return text
+    const kept = groupBy(isEmpty ? [] : commentsIn(document), (line) => line)
+    const loose = comments.filter((line) => !kept.get(line)?.pop())
+    return (isEmpty ? '' : after) + loose.map((line) => `#${line}\n`).join('')
+  })
+  if (!isChanged) return text
   // The library writes these characters as they are, and Compose would read them as line ends or refuse them.
-  const escaped = after.join('').replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, (character) => {
+  const escaped = texts.join('').replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, (character) => {
     return text.includes(character, 1) ? character : yamlJson(character).slice(1, -1)
   })
-  return (text.startsWith('\ufeff') && escaped ? '\ufeff' : '') + escaped.replace(/\r?\n/g, lineEnding(text))
+  const ended = text.endsWith('\n') ? escaped : escaped.replace(/\n$/, '')
+  return (text.startsWith('\ufeff') && ended ? '\ufeff' : '') + ended.replace(/\r?\n/g, lineEnding(text))
 }
 
 /** Removes the keys that match, and the maps that this leaves empty. Aliases are not followed. */
@@ -88,10 +106,6 @@ export function lineEnding(text: string): string {
 
 export function notEditableError(message: string, ...advice: string[]): SitectlError {
   return new SitectlError(message, { code: 'OverrideNotEditable', advice })
-}
-
-function replacing(old: Node, node: Node): Node {
-  return Object.assign(node, { anchor: old.anchor })
 }
 
 function commentsIn(document: Document): string[] {

@@ -1,6 +1,7 @@
-import { composeFiles, composeSettings } from '../../compose/files.js'
-import { inFile, readOverrideFile } from '../../compose/override/file.js'
-import { keyOf, readSettings, type Target } from '../../compose/override/text/read.js'
+import { readOverrideFile } from '../../compose/local-settings/file.js'
+import { keyOf, readSettings, type Target } from '../../compose/local-settings/images.js'
+import { findStaleSettings } from '../../compose/local-settings/stale.js'
+import { openProject } from '../../compose/project.js'
 import { BASE_IMAGE, declaredArgs } from '../../site/images/dockerfile-args.js'
 import type { Checkout } from '../../state/checkout.js'
 import { loadDefaultView, requireView } from './models.js'
@@ -12,6 +13,8 @@ export interface ImageList {
   ignored: boolean
   /** False while variables are shown as typed, because the project's env files are missing. */
   interpolated: boolean
+  /** Values from `image set` whose service is gone, or is no longer built. */
+  stale: Target[]
   services: ServiceImages[]
 }
 
@@ -30,14 +33,19 @@ export interface Values {
 
 /** The image and build args of every service, in all profiles. Secrets are masked. */
 export async function listImages(checkout: Checkout): Promise<ImageList> {
-  const { override, loaded } = composeFiles(checkout)
+  const project = openProject(checkout)
+  const { override, loaded } = project.files
   const file = readOverrideFile(override)
-  const written = inFile(file, () => readSettings(file.text ?? ''))
+  const written = readSettings(file)
   const overrides = new Map(written.map((setting) => [keyOf(setting), setting.value]))
   const isLoaded = loaded.includes(override)
-  const [view, without] = await Promise.all([requireView(checkout), isLoaded ? loadDefaultView(checkout) : undefined])
+  const [view, without, stale] = await Promise.all([
+    requireView(checkout),
+    isLoaded ? loadDefaultView(checkout) : undefined,
+    findStaleSettings(project),
+  ])
   const defaults = without ? (without.services ? without : undefined) : view
-  const env = composeSettings(checkout)
+  const env = project.settings
 
   const valuesOf = (target: Target): Values => ({
     default: masked(target, defaults ? usedValue(defaults, target, env) : null),
@@ -51,5 +59,5 @@ export async function listImages(checkout: Checkout): Promise<ImageList> {
     const buildArgs = Object.fromEntries(args.map((arg) => [arg, valuesOf({ service: name, arg })]))
     return { name, built: build !== undefined, image: valuesOf({ service: name }), buildArgs }
   })
-  return { file: override, ignored: file.text !== undefined && !isLoaded, interpolated: !view.raw, services }
+  return { file: override, ignored: file.text !== undefined && !isLoaded, interpolated: !view.raw, stale, services }
 }

@@ -1,7 +1,9 @@
-import { relative } from 'node:path'
-import { composeFiles, noComposeFileError } from '../../compose/files.js'
-import { loadModel, modelError } from '../../compose/load.js'
-import type { Service } from '../../compose/model.js'
+import { type Complaint, complaintError } from '../../compose/complaints.js'
+import { noComposeFileError } from '../../compose/files.js'
+import { loadProject, readModel } from '../../compose/load.js'
+import { withFiles } from '../../compose/local-settings/stale.js'
+import type { Model, Service } from '../../compose/model.js'
+import { openProject } from '../../compose/project.js'
 import type { Target } from '../../docker/cli.js'
 
 /** The services of all profiles, as Compose merges them. */
@@ -12,49 +14,40 @@ export interface View {
   raw: boolean
 }
 
-export type ViewResult = View | { services?: undefined; complaint: string }
-
-const AWAITS_VARIABLES = /env file|required variable|No value is set/
+export type ViewResult = View | { services?: undefined; complaint: Complaint }
 
 export async function requireView(target: Target): Promise<View> {
   const view = await loadView(target)
   if (view.services) return view
-  throw modelError(view.complaint)
+  throw complaintError(view.complaint)
 }
 
 export async function loadView(target: Target, lenient = false): Promise<ViewResult> {
-  if (composeFiles(target).loaded.length === 0) throw noComposeFileError(target.dir)
-  const view = await loadViewAs(target, false, lenient)
-  if (view.services || !AWAITS_VARIABLES.test(view.complaint)) return view
-  const raw = await loadViewAs(target, true, lenient)
-  return raw.services ? raw : view
+  const project = openProject(target)
+  if (project.files.loaded.length === 0) throw noComposeFileError(target.dir)
+  const { model, complaint, outline, raw } = await loadProject(project, { allProfiles: true, lenient })
+  if (model) return viewOf(model, false)
+  return outline && complaint.kind === 'needs-values' ? viewOf(outline, raw) : { complaint }
+}
+
+/** Loads a view that can be compared with `earlier`: if its variables were as typed, so are these. */
+export async function loadViewLike(target: Target, earlier: View): Promise<ViewResult> {
+  if (!earlier.raw) return loadView(target)
+  const { model, complaint } = await readModel(openProject(target), { raw: true })
+  return model ? viewOf(model, true) : { complaint }
 }
 
 /** The project as it would be without the override file, which may be what completes a service. */
-export function loadDefaultView(target: Target): Promise<ViewResult> {
-  const { loaded, override } = composeFiles(target)
-  const files = loaded.filter((file) => file !== override).map((file) => relative(target.dir, file))
-  if (files.length === 0) return Promise.resolve({ project: '', services: new Map(), raw: false })
-  const env = { ...target.env, COMPOSE_FILE: files.join('\n'), COMPOSE_PATH_SEPARATOR: '\n' }
-  return loadView({ ...target, env }, true)
+export async function loadDefaultView(target: Target): Promise<ViewResult> {
+  const project = openProject(target)
+  const files = project.files.loaded.filter((file) => file !== project.files.override)
+  if (files.length === 0) return { project: '', services: new Map(), raw: false }
+  return loadView(withFiles(project, files), true)
 }
 
-export async function loadViewAs(target: Target, raw: boolean, lenient = false): Promise<ViewResult> {
-  const result = await loadModel(target, { allProfiles: true, raw, lenient })
-  if (!result.model) return { complaint: result.complaint }
-  const services = Object.entries(result.model.services)
-  return {
-    project: result.model.name,
-    services: new Map(services.map(([name, service]) => [name, withArgsByName(service)])),
-    raw,
-  }
-}
-
-/** Compose leaves out empty args, and in a raw model may give them as a list. */
-function withArgsByName(service: Service): Service {
-  if (!service.build) return service
-  const args: unknown = service.build.args ?? {}
-  const pairs = Array.isArray(args) ? args.map((item) => String(item).split(/=(.*)/s)) : Object.entries(Object(args))
-  const byName = Object.fromEntries(pairs.map(([name, value]) => [name, value == null ? null : String(value)]))
-  return { ...service, build: { ...service.build, args: byName } }
+function viewOf({ name, services }: Model, raw: boolean): View {
+  // Compose leaves out empty args.
+  const withArgs = (service: Service) =>
+    service.build ? { ...service, build: { args: {}, ...service.build } } : service
+  return { project: name, services: new Map(Object.entries(services).map(([key, each]) => [key, withArgs(each)])), raw }
 }

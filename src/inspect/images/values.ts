@@ -1,5 +1,5 @@
+import { keyOf, type Target } from '../../compose/local-settings/images.js'
 import { imageName } from '../../compose/model.js'
-import { keyOf, type Target } from '../../compose/override/text/read.js'
 import { soundsSecret } from '../../lib/text.js'
 import { declaredArgs } from '../../site/images/dockerfile-args.js'
 import type { View } from './models.js'

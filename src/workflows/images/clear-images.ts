@@ -1,8 +1,5 @@
 import { existsSync } from 'node:fs'
-import type { Service } from '../../compose/model.js'
-import { inFile } from '../../compose/override/file.js'
-import { clearInText, editedServices } from '../../compose/override/text/clear.js'
-import { labelOf, readSettings, type Target } from '../../compose/override/text/read.js'
+import { clearInText, editedServices, labelOf, readSettings, type Target } from '../../compose/local-settings/images.js'
 import { loadDefaultView, loadView } from '../../inspect/images/models.js'
 import { type Change, changesBetween } from '../../inspect/images/values.js'
 import { SitectlError } from '../../lib/errors.js'
@@ -21,25 +18,25 @@ export interface ClearOutcome {
   remaining: Target[]
 }
 
-/** Clears the named services, or all. It needs no model that loads, since an override may be what breaks it. */
+/**
+ * Clears the named services. With no names it clears those that `image set` changed or, if there are none, the values
+ * written by hand. It needs no model that loads, since an override may be what breaks it.
+ */
 export function clearImages(checkout: Checkout, named: string[], dialogue: Dialogue): Promise<ClearOutcome> {
   return withOverrideFile(checkout, dialogue, async (editing) => {
     const { file } = editing
-    const written = inFile(file, () => readSettings(file.text ?? ''))
-    const edited = editedServices(file.text ?? '')
+    const written = readSettings(file)
+    const edited = editedServices(file)
     const overridden = unique([...edited, ...written.map(({ service }) => service)])
-    const [before, defaults] = await Promise.all([loadView(editing.checkout), loadDefaultView(editing.checkout)])
+    const before = await loadView(editing.checkout)
     const known = unique([...overridden, ...(before.services?.keys() ?? [])])
     const unknown = named.find((name) => !known.includes(name))
     if (unknown !== undefined && before.services) throw unknownServiceError(unknown, known)
 
-    // Where only the override file gives a service an image or a build, it overrides nothing, and the service needs it.
-    const standsAlone = (service?: Service) => Boolean(service?.image || service?.build)
-    const isOverride = (name: string) =>
-      edited.includes(name) || !defaults.services || standsAlone(defaults.services.get(name))
-    const services = named.length > 0 ? unique(named) : overridden.filter(isOverride)
-    const text = file.text && inFile(file, () => clearInText(file.text ?? '', services))
-    const remaining = readSettings(text ?? '')
+    const chosen = named.length > 0 ? unique(named) : edited
+    const services = chosen.length > 0 ? chosen : await onlyOverrides(editing.checkout, overridden)
+    const text = clearInText(file, services)
+    const remaining = readSettings({ path: file.path, text })
       .filter(({ service }) => services.includes(service))
       .map(({ service, arg }) => ({ service, arg }))
     if (text === file.text && named.length > 0 && remaining.length > 0) throw inheritedError(editing, remaining)
@@ -57,9 +54,15 @@ export function clearImages(checkout: Checkout, named: string[], dialogue: Dialo
   })
 }
 
+/** Where only the override file gives a service an image or a build, it overrides nothing, and the service needs it. */
+async function onlyOverrides(checkout: Checkout, names: string[]): Promise<string[]> {
+  const { services } = await loadDefaultView(checkout)
+  return names.filter((name) => !services || services.get(name)?.image || services.get(name)?.build)
+}
+
 function inheritedError({ file }: Editing, targets: Target[]): SitectlError {
   const labels = targets.map(labelOf).join(', ')
-  return new SitectlError(`${file.path} sets ${labels} through an anchor or in an earlier document.`, {
+  return new SitectlError(`${file.path} sets ${labels} through an anchor.`, {
     code: 'OverrideNotEditable',
     advice: ['Other services may rely on it there, so remove it by hand.'],
   })

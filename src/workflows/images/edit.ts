@@ -1,10 +1,11 @@
 import { relative } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { composeFiles } from '../../compose/files.js'
-import { type OverrideFile, readOverrideFile, writeOverrideFile } from '../../compose/override/file.js'
-import { loadViewAs, type View } from '../../inspect/images/models.js'
+import { type OverrideFile, readOverrideFile, writeOverrideFile } from '../../compose/local-settings/file.js'
+import { loadViewLike, type View } from '../../inspect/images/models.js'
 import { SitectlError } from '../../lib/errors.js'
 import { trackedFiles } from '../../lib/git.js'
+import { excludeFromGit } from '../../lib/git-exclude.js'
 import { linesOf } from '../../lib/text.js'
 import { type Checkout, checkoutAt } from '../../state/checkout.js'
 import { withCheckoutLock } from '../../state/lock.js'
@@ -62,6 +63,7 @@ export async function replaceChecked<T>(
     // What was written must be within the limits of what can be read.
     readOverrideFile(file.path)
     const result = await check(refreshed(checkout))
+    if (file.text === undefined) await excludeFromGit([file.path])
     checkout.signal?.throwIfAborted()
     return result
   } catch (error) {
@@ -72,12 +74,12 @@ export async function replaceChecked<T>(
 
 /** The model after an edit, loaded in the same way as the one before it. */
 export async function reload(checkout: Checkout, before: View): Promise<View> {
-  const after = await loadViewAs(checkout, before.raw)
+  const after = await loadViewLike(checkout, before)
   if (after.services) return after
-  throw notAppliedError('Compose cannot load the project with this change', [], linesOf(after.complaint))
+  throw notAppliedError('Compose cannot load the project with this change', [], linesOf(after.complaint.text))
 }
 
-/** Anchors are seen in the text, but `extends` only in the model. */
+/** `extends` can carry a change to another service, which only the model shows. */
 export function checkOthersUnchanged(before: View, after: View, named: string[]): void {
   const others = [...before.services.keys()].filter((name) => !named.includes(name))
   const changed = others.filter((name) => !isDeepStrictEqual(before.services.get(name), after.services.get(name)))

@@ -1,11 +1,9 @@
 import { relative } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { composeFiles } from '../../compose/files.js'
+import { escapeDollars } from '../../compose/local-settings/document.js'
+import { labelOf, readSettings, type Setting, setInText } from '../../compose/local-settings/images.js'
 import type { Service } from '../../compose/model.js'
-import { inFile } from '../../compose/override/file.js'
-import { labelOf, readSettings, type Setting } from '../../compose/override/text/read.js'
-import { setInText } from '../../compose/override/text/set.js'
-import { escapeDollars } from '../../compose/override/text/spelling.js'
 import { requireView, type View } from '../../inspect/images/models.js'
 import { type Change, changesBetween, valueIn } from '../../inspect/images/values.js'
 import { declaredArgs } from '../../site/images/dockerfile-args.js'
@@ -34,10 +32,10 @@ export function setImages(checkout: Checkout, requests: Request[], dialogue: Dia
   return withOverrideFile(checkout, dialogue, async (editing) => {
     const { file } = editing
     // Compose's own complaint about broken YAML does not always name the place.
-    inFile(file, () => readSettings(file.text ?? ''))
+    readSettings(file)
     const before = await requireView(editing.checkout)
     const settings = settingsFor(requests, before)
-    const text = inFile(file, () => setInText(file.text, settings))
+    const text = setInText(file, settings)
     const after = await replaceChecked(editing, text, async (edited) => {
       checkIsLoaded(edited, file.path)
       const view = await reload(edited, before)
@@ -79,7 +77,7 @@ function checkApplied(checkout: Checkout, settings: Setting[], before: View, aft
     const own = settings.filter(({ service }) => service === name)
     if (isDeepStrictEqual(without(own, before.services.get(name)), without(own, after.services.get(name)))) continue
     throw notAppliedError(`Compose would change more of ${name} than was asked for`, [
-      `Write out the anchors that ${name} uses in ${override}, or edit the file by hand.`,
+      `Make sure that ${override} ends in a line end, or edit it by hand.`,
     ])
   }
 }

@@ -1,5 +1,5 @@
+import { keyOf, labelOf, type Setting } from '../../compose/local-settings/images.js'
 import type { Service } from '../../compose/model.js'
-import { keyOf, labelOf, type Setting } from '../../compose/override/text/read.js'
 import { repositoryOf } from '../../docker/image-reference.js'
 import type { View } from '../../inspect/images/models.js'
 import { SitectlError, usageError } from '../../lib/errors.js'

@@ -1,0 +1,43 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { loadProject } from '../load.js'
+import { type ComposeProject, withVariables } from '../project.js'
+import { splitLocalSettings } from './document.js'
+import { readOverrideFile } from './file.js'
+import { type Target, targetsOf } from './images.js'
+
+/**
+ * The values from `image set` whose service is gone, or is no longer built, as after a switch of branches. Compose
+ * then runs a bare image under that name, or tries to build the project's folder. It costs a load if there are values.
+ */
+export async function findStaleSettings(project: ComposeProject): Promise<Target[]> {
+  const { loaded, override } = project.files
+  if (!loaded.includes(override)) return []
+  const { userText = '', settings } = splitLocalSettings(readOverrideFile(override))
+  const targets = targetsOf(settings)
+  if (targets.length === 0) return []
+  const folder = mkdtempSync(join(tmpdir(), 'sitectl-'))
+  try {
+    // The user's part of the file may add services too.
+    const copy = join(folder, 'override.yml')
+    writeFileSync(copy, userText)
+    const files = loaded.map((file) => (file === override ? copy : file))
+    const { model, outline = model } = await loadProject(withFiles(project, files), {
+      allProfiles: true,
+      lenient: true,
+    })
+    if (!outline) return []
+    return targets.filter(({ service, arg }) => {
+      const defined = Object.hasOwn(outline.services, service) ? outline.services[service] : undefined
+      return !(arg === undefined ? defined : defined?.build)
+    })
+  } finally {
+    rmSync(folder, { recursive: true, force: true })
+  }
+}
+
+/** The project with other Compose files. */
+export function withFiles(project: ComposeProject, files: string[]): ComposeProject {
+  return withVariables(project, { COMPOSE_FILE: files.join('\n'), COMPOSE_PATH_SEPARATOR: '\n' })
+}
