@@ -1,15 +1,23 @@
 import { defineConfig } from 'vitest/config'
 
+const shared = {
+  tags: [{ name: 'versions', description: 'Its result depends on the version of the engine, Compose or Node.' }],
+  // Engine tests wait for Docker half of the time. Each holds one of a stock daemon's 31 subnets.
+  maxWorkers: 3,
+  maxConcurrency: 3,
+  // Limits only end a test that hangs, so they leave room for a busy machine.
+  testTimeout: 300_000,
+  hookTimeout: 300_000,
+}
+
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
+    ...shared,
     globalSetup: 'test/support/find-engine.ts',
-    // Engine tests mostly wait for Docker, and each holds one of its few default subnets.
-    maxWorkers: 2,
-    maxConcurrency: 3,
-    // Engine 20.10 now and then fails to remove a container that it has just killed. Nothing else is retried.
-    retry: { count: 1, condition: /unable to remove filesystem/ },
-    testTimeout: 180_000,
-    hookTimeout: 120_000,
+    projects: [
+      { test: { ...shared, name: 'unit', include: ['test/unit/**/*.test.ts'] } },
+      // These keep their state in sandboxes, so one process can serve many files.
+      { test: { ...shared, name: 'engine', include: ['test/{engine,drupal}/**/*.test.ts'], isolate: false } },
+    ],
   },
 })

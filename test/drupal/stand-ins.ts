@@ -1,12 +1,14 @@
-import { existsSync } from 'node:fs'
+import { createReadStream, existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { createGzip } from 'node:zlib'
 import { execa } from 'execa'
 
 const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'sitectl-stand-ins')
 const PREFIX = 'sitectl-stand-in'
 const PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin'
+const MEBIBYTE = 1 << 20
 const RELEASES = { mariadb: ['1'], drupal: ['1', '2', 'broken'] }
 
 /** The variables that point the template at the stand-ins. */
@@ -31,7 +33,11 @@ export async function loadStandIns() {
 async function load(name) {
   const root = `${PREFIX}/${name}-root`
   const context = fileURLToPath(new URL(`stand-ins/${name}`, import.meta.url))
-  await execa('docker', ['import', '--change', `ENV PATH=${PATH}`, tarball(name), root])
+  // The containerd store would spend long on compressing a plain tar, but keeps any gzip as it is.
+  const input = createReadStream(tarball(name), { highWaterMark: MEBIBYTE }).pipe(
+    createGzip({ level: 0, chunkSize: MEBIBYTE }),
+  )
+  await execa('docker', ['import', '--change', `ENV PATH=${PATH}`, '-', root], { input })
   const images = []
   for (const release of RELEASES[name]) {
     const image = `${PREFIX}/${name}:${release}`

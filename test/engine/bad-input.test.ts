@@ -81,14 +81,16 @@ test("a checkout without a Compose file does not start its parent folder's proje
   expect((await site.failure('compose up', { cwd: site.path('inner') })).code).toBe('ComposeFileMissing')
 })
 
-test('a line of .env that Compose cannot read is named, not quoted', async ({ sandbox }) => {
+test('a line of .env that Compose cannot read is named, not quoted', { tags: 'versions' }, async ({ sandbox }) => {
   const site = sandbox.site({ ...databaseSite(), '.env': 'A=1\nPASSWORD="hunter22\n' })
   const { stderr } = await site.failure('compose up')
   expect(stderr).toContain('.env')
   expect(stderr).not.toContain('hunter22')
 })
 
-test('an image name that a blank variable has mangled is left for Compose to refuse', async ({ sandbox }) => {
+test('an image name that a blank variable has mangled is left for Compose to refuse', { tags: 'versions' }, async ({
+  sandbox,
+}) => {
   const site = sandbox.site(
     databaseSite({}, { a: idle({ image: '${UNSET:-}/a:${UNSET:-}' }), b: idle({ image: 'Upper Case' }) }),
   )

@@ -17,7 +17,9 @@ function siteWith(sandbox, image, files = {}, fields = {}) {
   })
 }
 
-test('IfNotPresent follows the build section, also from A to B and back, but not the sources', async ({ sandbox }) => {
+test('IfNotPresent follows the build section, also from A to B and back, but not the sources', {
+  tags: 'versions',
+}, async ({ sandbox }) => {
   const site = siteWith(
     sandbox,
     {},
@@ -34,7 +36,9 @@ test('IfNotPresent follows the build section, also from A to B and back, but not
   expect((await site.up({ env: { V: 'A' } })).cache).toBe('hit')
 })
 
-test('an image with no record is trusted, and one with another id is stale', async ({ sandbox }) => {
+test('an image with no record is trusted, and one with another id is stale', { tags: 'versions' }, async ({
+  sandbox,
+}) => {
   const site = siteWith(sandbox, {})
   await site.compose('build')
   expect((await site.up()).kinds).toEqual(['up'])
@@ -69,7 +73,7 @@ test('Always builds on every run, without making the condition false', async ({ 
   expect(await site.exec('app', 'cat /src/main')).toBe('two')
 })
 
-test('Never builds nothing, not even through up', async ({ sandbox }) => {
+test('Never builds nothing, not even through up', { tags: 'versions' }, async ({ sandbox }) => {
   const site = siteWith(sandbox, { build_policy: 'Never' })
   await site.failure('compose up')
   expect(await sandbox.list('image')).toEqual([])
@@ -147,7 +151,9 @@ test('OnChange builds when in doubt, and an edit made during a build is not lost
   expect(await site.exec('app', 'cat /src/main')).toBe('two')
 })
 
-test('the files that OnChange watches are those that the builder really gets', async ({ sandbox }) => {
+test('the files that OnChange watches are those that the builder really gets', { tags: 'versions' }, async ({
+  sandbox,
+}) => {
   const rules = [
     'c++',
     '**.log',

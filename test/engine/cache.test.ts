@@ -157,7 +157,9 @@ test('a damaged or unwritable cache costs time and nothing else', async ({ sandb
   expect((await site.up()).kinds).toEqual(['up'])
 })
 
-test('inline configs and secrets are applied, though Compose overlooks them', async ({ sandbox }) => {
+test('inline configs and secrets are applied, though Compose overlooks them', { tags: 'versions' }, async ({
+  sandbox,
+}) => {
   const files = (content, password) => ({
     'compose.yaml': {
       services: {

@@ -5,8 +5,13 @@ import { databaseSite, SECRET } from '../support/stacks.js'
 import { until } from '../support/terminal.js'
 
 test('of four ups at once, one does the work and the others wait for it', async ({ sandbox }) => {
-  const site = sandbox.site(databaseSite({ docker_compose_init: ['echo init >> log', 'sleep 6'] }))
-  const runs = await Promise.all([1, 2, 3, 4].map(() => site.ok('compose up --json')))
+  const init = ['echo init >> log', 'until test -e go; do sleep 0.1; done']
+  const site = sandbox.site(databaseSite({ docker_compose_init: init }))
+  const started = [1, 2, 3, 4].map(() => site.ok('compose up --json'))
+  const waiting = new Set()
+  for (const run of started) run.stderr.on('data', (text) => text.includes('Waiting for another') && waiting.add(run))
+  await until(() => waiting.size === 3).finally(() => site.write({ go: '' }))
+  const runs = await Promise.all(started)
   expect(site.read('log')).toBe('init\n')
   expect(runs.map(({ stdout }) => JSON.parse(stdout).cache).sort()).toEqual(['hit', 'hit', 'hit', 'miss'])
   expect(runs.filter(({ stderr }) => stderr.includes('Waiting for another sitectl command'))).toHaveLength(3)

@@ -11,7 +11,7 @@ async function troubles(folder, env) {
   return [exitCode, ...found.map(({ name, status }) => `${name} ${status}`)]
 }
 
-test('a working machine passes, and nothing is written', async ({ sandbox }) => {
+test('a working machine passes, and nothing is written', { tags: 'versions' }, async ({ sandbox }) => {
   const root = sandbox.site({}, '.')
   const { stdout } = await root.ok('doctor')
   expect(stdout).toContain(await sandbox.docker('version', '--format', '{{.Server.Version}}'))

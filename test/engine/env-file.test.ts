@@ -1,3 +1,4 @@
+/** @module-tag versions */
 import { basename } from 'node:path'
 import { expect } from 'vitest'
 import { readEnvFiles } from '../../src/compose/env-file.js'

@@ -78,7 +78,8 @@ test.for(matrix(['init', 'build', 'up', 'wait']))('reconcile: %s meets %s', asyn
 
   site.remove(gate)
   const unfinished = { init: ['init', 'build', 'up'], build: ['build', 'up'] }[step] ?? ['up']
-  expect(await site.up()).toMatchObject({ cache: 'miss', kinds: unfinished })
+  const next = await site.up()
+  expect(next, next.causes).toMatchObject({ cache: 'miss', kinds: unfinished })
   expect(await site.exec('db', 'cat /data/file')).toBe('precious')
   expect(await site.exec('app', 'cat /built')).toBe('two')
 })
@@ -146,7 +147,7 @@ test('Ctrl-C on a terminal stops the command and its children', async ({ sandbox
   expect(await survivors(site)).toEqual([])
 })
 
-test('an interrupted `compose run` leaves no container running', async ({ sandbox }) => {
+test('an interrupted `compose run` leaves no container running', { tags: 'versions' }, async ({ sandbox }) => {
   const stubborn = script('touch /site/started; sleep 3600', { init: false, profiles: ['init'], volumes: ['.:/site'] })
   const site = sandbox.site(databaseSite({ docker_compose_init: ['docker compose run --rm stubborn'] }, { stubborn }))
   const run = site.run('compose up')

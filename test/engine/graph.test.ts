@@ -8,11 +8,16 @@ function project(sandbox, services, files = {}) {
   return sandbox.site({ 'compose.yaml': { services }, ...files })
 }
 
-test('the order has ties in alphabetical order, and implied edges say what implies them', async ({ sandbox }) => {
+test('the order has ties in alphabetical order, and implied edges say what implies them', { tags: 'versions' }, async ({
+  sandbox,
+}) => {
   const site = project(sandbox, {
     web: idle({ ...after('db', 'service_healthy'), links: ['cache:redis'] }),
     tap: idle({ network_mode: 'service:web' }),
-    backup: idle({ volumes_from: ['db:ro'], depends_on: { tool: { condition: 'service_started', required: false } } }),
+    backup: idle({
+      volumes_from: ['db:ro'],
+      depends_on: { tool: { condition: 'service_started', required: false } },
+    }),
     db: idle(),
     cache: idle(),
     tool: idle({ profiles: ['tools'] }),
@@ -47,7 +52,9 @@ test('any service name is text in mermaid and dot', async ({ sandbox }) => {
   expect((await site.run('graph --format png')).exitCode).toBe(2)
 })
 
-test('a cycle is spelt out, and another inconsistency is given in the words of Compose', async ({ sandbox }) => {
+test('a cycle is spelt out, and another inconsistency is given in the words of Compose', { tags: 'versions' }, async ({
+  sandbox,
+}) => {
   const site = project(sandbox, { b: idle({ network_mode: 'service:a' }), a: idle(after('b')), 0: idle(after('b')) })
   const cycle = await site.failure('graph')
   expect(cycle).toMatchObject({ code: 'DependencyCycle', exitCode: 1 })
@@ -56,7 +63,9 @@ test('a cycle is spelt out, and another inconsistency is given in the words of C
   expect((await site.failure('graph')).details.join()).toContain('ghost')
 })
 
-test('a fresh checkout is drawn from its example, or else from the files as typed', async ({ sandbox }) => {
+test('a fresh checkout is drawn from its example, or else from the files as typed', { tags: 'versions' }, async ({
+  sandbox,
+}) => {
   const services = {
     web: idle({ ...after('db'), environment: ['A=${A:?}'] }),
     db: idle(),

@@ -169,7 +169,9 @@ test('a secret is simply made again when no data needs the old one', async ({ sa
   expect((await site.up()).kinds).toEqual(['init', 'up'])
 })
 
-test('a taken port is reported with its holder, and works once it is free', async ({ sandbox }) => {
+test('a taken port is reported with its holder, and works once it is free', { tags: 'versions' }, async ({
+  sandbox,
+}) => {
   const port = await freePort()
   const holder = `${sandbox.name}-holder`
   await sandbox.docker('run', '-d', '--name', holder, '-p', `127.0.0.1:${port}:80`, 'busybox', 'sleep', '999')
@@ -183,19 +185,23 @@ test('a taken port is reported with its holder, and works once it is free', asyn
   expect((await site.up()).urls).toEqual([{ service: 'web', url: `http://localhost:${port}` }])
 })
 
-test('a port that a program holds is reported too', async ({ sandbox }) => {
+test('a port that a program holds is reported too', { tags: 'versions' }, async ({ sandbox }) => {
   const { server, port } = await listenOnLoopback()
   const site = sandbox.site(databaseSite({}, { web: idle({ ports: [`127.0.0.1:${port}:80`] }) }))
   const { message } = await site.failure('compose up').finally(() => server.close())
   expect(message).toBe(`The site did not start. web: port ${port} is taken by another program`)
 })
 
-test.for(['managed', 'unmanaged'])('a piped y does not let Compose wipe a volume (%s)', async (kind, { sandbox }) => {
-  const site = await startedSite(sandbox)
-  const files = databaseSite()
-  files['compose.yaml'].volumes.data = { labels: { changed: 'yes' } }
-  site.write(files)
-  if (kind === 'unmanaged') site.remove('sitectl.yaml')
-  await site.ok('compose up', { input: 'y\n'.repeat(10) })
-  expect(await site.exec('db', 'cat /data/file')).toBe('precious')
-})
+test.for(['managed', 'unmanaged'])(
+  'a piped y does not let Compose wipe a volume (%s)',
+  { tags: 'versions' },
+  async (kind, { sandbox }) => {
+    const site = await startedSite(sandbox)
+    const files = databaseSite()
+    files['compose.yaml'].volumes.data = { labels: { changed: 'yes' } }
+    site.write(files)
+    if (kind === 'unmanaged') site.remove('sitectl.yaml')
+    await site.ok('compose up', { input: 'y\n'.repeat(10) })
+    expect(await site.exec('db', 'cat /data/file')).toBe('precious')
+  },
+)

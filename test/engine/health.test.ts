@@ -9,7 +9,9 @@ function siteOf(sandbox, services, fields = {}) {
 
 const completed = (service) => after(service, 'service_completed_successfully')
 
-test('a failed one-shot is named with its exit code and log, and its dependants as blocked', async ({ sandbox }) => {
+test('a failed one-shot is named with its exit code and log, and its dependants as blocked', {
+  tags: 'versions',
+}, async ({ sandbox }) => {
   const site = siteOf(sandbox, {
     migrate: script('echo no such table; exit 3'),
     app: idle(completed('migrate')),
@@ -23,23 +25,30 @@ test('a failed one-shot is named with its exit code and log, and its dependants 
 test.for([
   ['Compose', { app: idle(after('db', 'service_healthy')) }],
   ['sitectl', {}],
-])('an unhealthy service shows its probe when %s waits for it', async ([, others], { sandbox }) => {
-  const site = siteOf(sandbox, { db: script('echo booting; sleep 999', probe('echo port closed; exit 1')), ...others })
-  const { message, details } = await site.failure('compose up')
-  expect(message).toBe('The site did not start. db: unhealthy')
-  expect(details).toEqual(expect.arrayContaining(['Last health probe (exit code 1):', '  port closed', '  booting']))
-})
+])(
+  'an unhealthy service shows its probe when %s waits for it',
+  { tags: 'versions' },
+  async ([, others], { sandbox }) => {
+    const site = siteOf(sandbox, {
+      db: script('echo booting; sleep 999', probe('echo port closed; exit 1')),
+      ...others,
+    })
+    const { message, details } = await site.failure('compose up')
+    expect(message).toBe('The site did not start. db: unhealthy')
+    expect(details).toEqual(expect.arrayContaining(['Last health probe (exit code 1):', '  port closed', '  booting']))
+  },
+)
 
 test.for([
   ['exits at once', script('exit 4'), 'app: exited with code 4'],
   ['exits 0 though nothing expects it', script('true'), 'app: exited with code 0'],
   ['crashes in a loop', script('exit 5', { restart: 'always' }), /app: restarting after exit code 5/],
   ['cannot be started', idle({ init: false, command: ['/absent'] }), /app: could not start: .*absent/],
-])('a service that %s fails the start', async ([, app, message], { sandbox }) => {
+])('a service that %s fails the start', { tags: 'versions' }, async ([, app, message], { sandbox }) => {
   expect((await siteOf(sandbox, { app }).failure('compose up')).message).toMatch(message)
 })
 
-test('an optional dependency is no one-shot', async ({ sandbox }) => {
+test('an optional dependency is no one-shot', { tags: 'versions' }, async ({ sandbox }) => {
   const optional = { depends_on: { job: { condition: 'service_completed_successfully', required: false } } }
   expect((await siteOf(sandbox, { job: script('true'), app: idle(optional) }).failure('compose up')).message).toContain(
     'job: exited with code 0',
@@ -53,7 +62,7 @@ test('a listed one-shot is waited for, and judged by its exit code', async ({ sa
   expect((await site.up({ env: { CODE: '0' } })).cache).toBe('hit')
 })
 
-test('every replica counts, and a service scaled to zero needs none', async ({ sandbox }) => {
+test('every replica counts, and a service scaled to zero needs none', { tags: 'versions' }, async ({ sandbox }) => {
   const site = siteOf(sandbox, { app: idle({ scale: 2 }), off: idle({ deploy: { replicas: 0 } }) })
   await site.up()
   await sandbox.docker('rm', '-f', `${sandbox.name}-app-2`)
@@ -92,7 +101,7 @@ test('a crash is reported without waiting for a slow neighbour', async ({ sandbo
   )
 })
 
-test('a service that fell ill for want of another recovers with it', async ({ sandbox }) => {
+test('a service that fell ill for want of another recovers with it', { tags: 'versions' }, async ({ sandbox }) => {
   const site = siteOf(sandbox, {
     db: idle({ command: ['httpd', '-f', '-p', '80'] }),
     app: idle(probe('nc -w 1 db 80 -e true', { interval: '1s', start_period: '5s' })),

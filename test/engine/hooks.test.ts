@@ -1,3 +1,4 @@
+/** @module-tag versions */
 import { expect } from 'vitest'
 import { test } from '../support/sandbox.js'
 import { after, definition, idle } from '../support/stacks.js'

@@ -6,7 +6,7 @@ import { inTerminal } from '../support/terminal.js'
 
 const fileSecrets = (...names) => Object.fromEntries(names.map((name) => [name, { file: `secrets/${name}` }]))
 
-test('a project whose model cannot load yet is adopted, and then starts', async ({ sandbox }) => {
+test('a project whose model cannot load yet is adopted, and then starts', { tags: 'versions' }, async ({ sandbox }) => {
   const site = sandbox.site({
     'compose.yaml': {
       services: {
@@ -126,7 +126,9 @@ test("a project's own init service is pointed out, and what it may make is not d
   expect(todo.at(-1)).toMatch(/^If the service init makes secrets\/site.pem, .*docker compose run --rm init/)
 })
 
-test('a project that Compose can read neither raw nor without .env is adopted, and starts', async ({ sandbox }) => {
+test('a project that Compose can read neither raw nor without .env is adopted, and starts', {
+  tags: 'versions',
+}, async ({ sandbox }) => {
   const site = sandbox.site({
     'compose.yaml': { include: ['app.yml'] },
     'app.yml': {

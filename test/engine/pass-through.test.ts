@@ -9,7 +9,7 @@ async function runningSite(sandbox) {
   return site
 }
 
-test('arguments, input, output and the exit code pass unchanged', async ({ sandbox }) => {
+test('arguments, input, output and the exit code pass unchanged', { tags: 'versions' }, async ({ sandbox }) => {
   const site = await runningSite(sandbox)
   const words = ['', '--env-file', 'absent', '--help', '--json', '--context', 'a b', '$HOME', '--', '*']
   const result = await site.run(
@@ -32,20 +32,24 @@ test('exec gets a terminal', async ({ sandbox }) => {
   expect(await terminal.exitCode()).toBe(5)
 })
 
-test('Ctrl-C ends logs -f', async ({ sandbox }) => {
+test('Ctrl-C ends logs -f', { tags: 'versions' }, async ({ sandbox }) => {
   const terminal = inTerminal(await runningSite(sandbox), 'compose logs -f')
   await terminal.see('started')
   terminal.type('\x03')
   expect(await terminal.exitCode()).toBe(130)
 })
 
-test.for(['SIGINT', 'SIGTERM'])('%s reaches Compose when there is no terminal', async (signal, { sandbox }) => {
-  const child = (await runningSite(sandbox)).run('compose logs -f')
-  await new Promise((resolve) => child.stdout.once('data', resolve))
-  child.kill(signal)
-  // The result comes only once every process that holds the output has ended.
-  expect((await child).exitCode).toBe(130)
-})
+test.for(['SIGINT', 'SIGTERM'])(
+  '%s reaches Compose when there is no terminal',
+  { tags: 'versions' },
+  async (signal, { sandbox }) => {
+    const child = (await runningSite(sandbox)).run('compose logs -f')
+    await new Promise((resolve) => child.stdout.once('data', resolve))
+    child.kill(signal)
+    // The result comes only once every process that holds the output has ended.
+    expect((await child).exitCode).toBe(130)
+  },
+)
 
 test('a plain up in an unmanaged checkout detaches and removes orphans', async ({ sandbox }) => {
   const site = await runningSite(sandbox)

@@ -24,7 +24,7 @@ function executable(sandbox, name, body) {
   return { env: { PATH: `${bin.dir}:${process.env.PATH}` } }
 }
 
-test('a scaffolded plugin works as generated, also after npm pack', async ({ sandbox }) => {
+test('a scaffolded plugin works as generated, also after npm pack', { tags: 'versions' }, async ({ sandbox }) => {
   const home = sandbox.site({}, 'work space')
   const tarball = await packedScaffold(home)
   expect((await home.ok(`plugins install ${tarball}`)).stderr).not.toMatch(/warning/i)
@@ -157,7 +157,9 @@ test('a plugin in the checkout gives data, and none of its code runs', async ({ 
   expect([site.has(SECRET.path), site.has('ran')]).toEqual([true, false])
 })
 
-test('a Go sitectl plugin drives reconcile, and is asked once per version of its file', async ({ sandbox }) => {
+test('a Go sitectl plugin drives reconcile, and is asked once per version of its file', { tags: 'versions' }, async ({
+  sandbox,
+}) => {
   const reply = (marker) => ({
     protocol_version: 1,
     ok: true,

@@ -90,6 +90,7 @@ function changesFor(site) {
 }
 
 test('after random changes, up leaves a healthy site in which Compose finds nothing to do', {
+  tags: 'versions',
   timeout: ROUNDS * 600_000,
 }, async ({ sandbox }) => {
   const site = sandbox.site(siteFiles(sandbox.name))
@@ -123,7 +124,7 @@ test('after random changes, up leaves a healthy site in which Compose finds noth
         'job',
         'worker',
       ]),
-      site.spawn('docker', ['compose', 'up', '-d', '--remove-orphans', '--dry-run'], { all: true, timeout: 20_000 }),
+      site.spawn('docker', ['compose', 'up', '-d', '--remove-orphans', '--dry-run'], { all: true, timeout: 120_000 }),
       site.exec('app', 'echo $DOTENV $ENV_FILE $SHELL_VALUE $OVERRIDE $IMAGE $(cat /data/seed); cat /cert'),
       site.exec('worker', 'echo $INCLUDED'),
       site.up(),

@@ -28,7 +28,7 @@ async function marks(site, options) {
   )
 }
 
-test('status gives conditions, state, health and URLs, and only reads', async ({ sandbox }) => {
+test('status gives conditions, state, health and URLs, and only reads', { tags: 'versions' }, async ({ sandbox }) => {
   const port = await freePort()
   const site = sandbox.site(
     databaseSite(
@@ -98,7 +98,7 @@ test('one stale replica is enough, and a one-off container does not count', asyn
   expect((await site.json('status')).services).toMatchObject([{ running: 2, recreatePending: true }])
 })
 
-test('no way of writing a service gives a false mark', async ({ sandbox }) => {
+test('no way of writing a service gives a false mark', { tags: 'versions' }, async ({ sandbox }) => {
   const site = sandbox.site(
     {
       'compose.yaml': {
@@ -150,7 +150,7 @@ test('no way of writing a service gives a false mark', async ({ sandbox }) => {
   expect(await marks(site)).toEqual([])
 })
 
-test('services that share a container are judged as up judges them', async ({ sandbox }) => {
+test('services that share a container are judged as up judges them', { tags: 'versions' }, async ({ sandbox }) => {
   const site = sandbox.site({
     ...managed({
       base: idle({ environment: { A: '${A}' }, volumes: ['/data'], ipc: 'shareable' }),
@@ -179,7 +179,9 @@ test('services that share a container are judged as up judges them', async ({ sa
   expect(await marks(site)).toEqual([])
 })
 
-test('changed inline config content is marked just when up would recreate for it', async ({ sandbox }) => {
+test('changed inline config content is marked just when up would recreate for it', { tags: 'versions' }, async ({
+  sandbox,
+}) => {
   const files = (content) => managed({ app: idle({ configs: ['inline'] }) }, { configs: { inline: { content } } })
   const site = sandbox.site(files('one'))
   await site.up()
@@ -191,7 +193,7 @@ test('changed inline config content is marked just when up would recreate for it
   expect(await recreatedByUp(site)).toEqual(predicted)
 })
 
-test('a retagged image is an update until up has run', async ({ sandbox }) => {
+test('a retagged image is an update until up has run', { tags: 'versions' }, async ({ sandbox }) => {
   const image = `${sandbox.name}-image:1`
   const site = sandbox.site({ ...managed({ app: idle({ image }), other: idle() }), 'next/Dockerfile': dockerfile() })
   await sandbox.docker('tag', 'busybox', image)
@@ -275,7 +277,7 @@ test('a failure is diagnosed with its secret masked, and an orphan is listed apa
   expect(JSON.stringify(status)).not.toContain(site.read(SECRET.path))
 })
 
-test('a checkout that waits for its .env says so', async ({ sandbox }) => {
+test('a checkout that waits for its .env says so', { tags: 'versions' }, async ({ sandbox }) => {
   const site = sandbox.site({
     'sitectl.yaml': definition({ init_artifacts: [{ path: '.env', copy_from: '.env.example' }] }),
     'compose.yaml': { services: { app: idle({ environment: ['A=${A:?}'] }) } },

@@ -16,7 +16,7 @@ async function startedSite(sandbox, files = databaseSite()) {
   return site
 }
 
-test('clean removes exactly what its dry run lists, across all profiles', async ({ sandbox }) => {
+test('clean removes exactly what its dry run lists, across all profiles', { tags: 'versions' }, async ({ sandbox }) => {
   const { name } = sandbox
   const files = databaseSite(
     { init_artifacts: [SECRET, ENV] },
@@ -145,7 +145,9 @@ test('volumes that the Compose file no longer mounts are kept', async ({ sandbox
   expect(await sandbox.list('volume')).toEqual([`${sandbox.name}_old`, `${sandbox.name}_unlabelled`])
 })
 
-test('down -v spares a volume that is declared but that no service mounts', async ({ sandbox }) => {
+test('down -v spares a volume that is declared but that no service mounts', { tags: 'versions' }, async ({
+  sandbox,
+}) => {
   const files = databaseSite()
   files['compose.yaml'].volumes.spare = {}
   await sandbox.docker('volume', 'create', `${sandbox.name}_spare`)
@@ -157,18 +159,22 @@ test('down -v spares a volume that is declared but that no service mounts', asyn
 test.for([
   ['does not load', 'X=${X:?}'],
   ['loads under another name', 'X=${X:-}'],
-])('teardown finds the project when .env is gone and the model %s', async ([, variable], { sandbox }) => {
-  const project = `${sandbox.name}-named`
-  const files = databaseSite({ init_artifacts: [SECRET, ENV] }, { app: idle({ environment: [variable] }) })
-  const site = await startedSite(sandbox, { ...files, '.env.example': `COMPOSE_PROJECT_NAME=${project}\nX=1\n` })
-  site.remove('.env')
-  expect((await site.reconcile('--reset-init --yes')).project.name).toBe(project)
-  expect(await site.exec('db', 'ls /data')).toBe('')
+])(
+  'teardown finds the project when .env is gone and the model %s',
+  { tags: 'versions' },
+  async ([, variable], { sandbox }) => {
+    const project = `${sandbox.name}-named`
+    const files = databaseSite({ init_artifacts: [SECRET, ENV] }, { app: idle({ environment: [variable] }) })
+    const site = await startedSite(sandbox, { ...files, '.env.example': `COMPOSE_PROJECT_NAME=${project}\nX=1\n` })
+    site.remove('.env')
+    expect((await site.reconcile('--reset-init --yes')).project.name).toBe(project)
+    expect(await site.exec('db', 'ls /data')).toBe('')
 
-  site.remove('.env')
-  expect(removals(await site.json('compose clean --yes'))).toEqual([`${project}_data`, SECRET.path])
-  for (const kind of ['container', 'volume', 'network']) expect(await sandbox.list(kind)).toEqual([])
-})
+    site.remove('.env')
+    expect(removals(await site.json('compose clean --yes'))).toEqual([`${project}_data`, SECRET.path])
+    for (const kind of ['container', 'volume', 'network']) expect(await sandbox.list(kind)).toEqual([])
+  },
+)
 
 test('nothing goes while another container holds a volume', async ({ sandbox }) => {
   const site = await startedSite(sandbox)

@@ -14,7 +14,9 @@ import {
   script,
 } from '../support/stacks.js'
 
-test('the example starts from a fresh checkout, and a second up runs nothing', async ({ sandbox }) => {
+test('the example starts from a fresh checkout, and a second up runs nothing', { tags: 'versions' }, async ({
+  sandbox,
+}) => {
   const site = sandbox.site()
   cpSync(new URL('../../examples/hello', import.meta.url), site.dir, {
     recursive: true,
@@ -47,7 +49,7 @@ test('the example starts from a fresh checkout, and a second up runs nothing', a
   expect(second.stdout).toBe(`✓ ${sandbox.name} is up to date; nothing to do\n  web  http://localhost:${port}`)
 })
 
-test('artifacts are written once, and no secret is printed or stored', async ({ sandbox }) => {
+test('artifacts are written once, and no secret is printed or stored', { tags: 'versions' }, async ({ sandbox }) => {
   const artifacts = [
     SECRET,
     { path: 'certs/UID', value_from: 'HostUID' },
@@ -96,7 +98,7 @@ test('a secret in the root, or in a folder that any profile mounts, guards itsel
   expect(['.', 'shared', 'token', 'shared/token'].map((name) => site.mode(name))).toEqual([...before, 0o600, 0o600])
 })
 
-test('lists that are left out are inferred from the model', async ({ sandbox }) => {
+test('lists that are left out are inferred from the model', { tags: 'versions' }, async ({ sandbox }) => {
   const site = sandbox.site({
     'sitectl.yaml': definition({ docker_compose_init: ['echo K=v > app.env', 'echo x > key', 'echo ran >> log'] }),
     'compose.yaml': {
@@ -167,9 +169,9 @@ test('an artifact that init does not make is an error that names it', async ({ s
   expect(await sandbox.list('container')).toEqual([])
 })
 
-test("a folder that Docker left in a file's place is replaced, and only its container recreated", async ({
-  sandbox,
-}) => {
+test("a folder that Docker left in a file's place is replaced, and only its container recreated", {
+  tags: 'versions',
+}, async ({ sandbox }) => {
   const site = sandbox.site({
     'sitectl.yaml': definition({ init_artifacts: [{ path: 'app.conf', copy_from: 'app.conf.example' }] }),
     'compose.yaml': { services: { app: idle({ volumes: ['./app.conf:/app.conf'] }), other: idle() } },
@@ -244,16 +246,20 @@ test('--force reruns build and up, but not a finished init', async ({ sandbox })
   expect(site.read('out/runs')).toBe('ran\nran\n')
 })
 
-test.for(['with space é, $x', 'CAPITALS'])('a checkout works below the folder "%s"', async (parent, { sandbox }) => {
-  const files = databaseSite(
-    { images: [{ service: 'app', build_policy: 'OnChange' }] },
-    { app: built({ volumes: ['./app:/app'] }) },
-  )
-  const site = sandbox.site({ ...files, 'app/Dockerfile': dockerfile() }, `${parent}/${sandbox.name.toUpperCase()}`)
-  expect((await site.up()).project).toEqual({ name: sandbox.name, dir: site.dir })
-  expect((await site.up()).cache).toBe('hit')
-  site.write({ 'app/Dockerfile': dockerfile('two') })
-  expect((await site.up()).kinds).toEqual(['build', 'up'])
-  await site.ok('compose clean --yes')
-  expect(site.has(SECRET.path)).toBe(false)
-})
+test.for(['with space é, $x', 'CAPITALS'])(
+  'a checkout works below the folder "%s"',
+  { tags: 'versions' },
+  async (parent, { sandbox }) => {
+    const files = databaseSite(
+      { images: [{ service: 'app', build_policy: 'OnChange' }] },
+      { app: built({ volumes: ['./app:/app'] }) },
+    )
+    const site = sandbox.site({ ...files, 'app/Dockerfile': dockerfile() }, `${parent}/${sandbox.name.toUpperCase()}`)
+    expect((await site.up()).project).toEqual({ name: sandbox.name, dir: site.dir })
+    expect((await site.up()).cache).toBe('hit')
+    site.write({ 'app/Dockerfile': dockerfile('two') })
+    expect((await site.up()).kinds).toEqual(['build', 'up'])
+    await site.ok('compose clean --yes')
+    expect(site.has(SECRET.path)).toBe(false)
+  },
+)

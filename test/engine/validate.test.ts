@@ -170,7 +170,9 @@ test.for([
   expect(await findings(sandbox.site(passing, 'passing'), noDaemon(sandbox))).toEqual([])
 })
 
-test("an image's healthcheck counts, and an image that cannot be seen is a note", async ({ sandbox }) => {
+test("an image's healthcheck counts, and an image that cannot be seen is a note", { tags: 'versions' }, async ({
+  sandbox,
+}) => {
   const image = `${sandbox.name}-db:1`
   const site = sandbox.site({
     ...compose({ db: app({ image }), web: app(HEALTHY_DB) }),
@@ -235,7 +237,9 @@ test('a finding points to its line in the file that has it, and shows no value',
   expect(all).not.toContain('hunter2')
 })
 
-test('what init will make is no error on a fresh checkout, and a real mistake still is', async ({ sandbox }) => {
+test('what init will make is no error on a fresh checkout, and a real mistake still is', { tags: 'versions' }, async ({
+  sandbox,
+}) => {
   const web = app({ image: 'shop:${TAG}', environment: ['A=${A:?}'], volumes: ['${DATA:-./data}:/data'] })
   const copied = { init_artifacts: [{ path: '.env', copy_from: '.env.example' }] }
   const site = sandbox.site({

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto'
 import { execa } from 'execa'
 
 const BANNER = `
@@ -6,14 +7,30 @@ ${'!'.repeat(78)}
 ${'!'.repeat(78)}
 `
 
-const works = async (...args) => !(await execa('docker', args, { reject: false })).failed
+const docker = (...args) => execa('docker', args, { reject: false })
+const works = async (...args) => !(await docker(...args)).failed
 
 export default async function findEngine(project) {
-  const found = (await works('info')) && (await works('compose', 'version'))
+  const version = await docker('version', '--format', '{{.Server.APIVersion}}')
+  const found = !version.failed && (await works('compose', 'version'))
   if (!found && process.env.CI === 'true') throw new Error('No Docker daemon with Compose answers, and CI=true.')
   if (found && !(await works('image', 'inspect', 'busybox'))) await execa('docker', ['pull', 'busybox'])
+  const namePrefix = `sitectl-test-${randomBytes(2).toString('hex')}`
   project.provide('engine', found)
-  return () => {
+  project.provide('apiVersion', found ? version.stdout : undefined)
+  project.provide('namePrefix', namePrefix)
+  return async () => {
     if (!found) console.error(BANNER)
+    else if (!process.env.THROWAWAY_ENGINE) await removeImages(namePrefix)
   }
+}
+
+/**
+ * Not after each test: tests that build the same Dockerfile share an image, and the engine can delete it
+ * with one test's tag just as another test's build is given it.
+ */
+async function removeImages(namePrefix) {
+  const { stdout } = await docker('image', 'ls', '--format', '{{.Repository}}:{{.Tag}}')
+  const names = stdout.split('\n').filter((name) => name.includes(namePrefix))
+  if (names.length > 0) await docker('image', 'rm', ...names)
 }

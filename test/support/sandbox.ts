@@ -4,11 +4,12 @@ import { homedir, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { test as base, inject } from 'vitest'
+import { withEngine } from '../../src/docker/engine.js'
 import { Folder } from './folder.js'
 
 /** One test's own folder, state folders and name. Every Docker object that it makes starts with that name. */
 export class Sandbox {
-  name = `sitectl-test-${randomBytes(4).toString('hex')}`
+  name = inject('namePrefix') + randomBytes(4).toString('hex')
   root = realpathSync(mkdtempSync(join(tmpdir(), 'sitectl-test-')))
   state = { data: join(this.root, 'data'), cache: join(this.root, 'cache'), config: join(this.root, 'config') }
   env = {
@@ -17,6 +18,9 @@ export class Sandbox {
         ([name]) => !/^(COMPOSE_|SITECTL_|FORCE_COLOR|NO_COLOR|NODE_EXTRA)/.test(name),
       ),
     ),
+    // The Docker clients live for a moment, and would spend a quarter of it on collecting garbage.
+    GOGC: 'off',
+    GOMEMLIMIT: '256MiB',
     HOME: join(this.root, 'home'),
     DOCKER_CONFIG: process.env.DOCKER_CONFIG ?? join(homedir(), '.docker'),
     SITECTL_DATA_DIR: this.state.data,
@@ -57,26 +61,21 @@ export class Sandbox {
       .sort()
   }
 
-  async removeDockerObjects() {
-    const labelled = await this.docker(
-      'ps',
-      '-a',
-      '--format',
-      '{{.ID}} {{.Names}} {{.Label "com.docker.compose.project"}}',
-    )
-    const ids = labelled
-      .split('\n')
-      .filter((line) => line.includes(this.name))
-      .map((line) => line.split(' ')[0])
-    if (ids.length > 0) await execa('docker', ['rm', '-fv', ...ids], { reject: false })
-    await Promise.all(
-      ['volume', 'network', 'image'].map(async (kind) => {
-        const names = await this.list(kind)
-        // Pruning an image's parents would take cached layers from under another test's build.
-        if (names.length > 0)
-          await execa('docker', [kind, 'rm', ...(kind === 'image' ? ['--no-prune'] : []), ...names], { reject: false })
-      }),
-    )
+  /** Images stay until the run ends: see find-engine.ts. One connection is cheaper than a `docker` for each request. */
+  removeDockerObjects() {
+    const isOurs = (...names) => names.join().includes(this.name)
+    return withEngine({ dir: tmpdir(), env: process.env }, async (engine) => {
+      for (const { Id, Names, Labels } of await engine.get('/containers/json?all=1')) {
+        if (isOurs(Names, Labels?.['com.docker.compose.project']))
+          await engine.request('DELETE', `/containers/${Id}?force=1&v=1`)
+      }
+      for (const { Name } of (await engine.get('/volumes')).Volumes ?? []) {
+        if (isOurs(Name)) await engine.request('DELETE', `/volumes/${Name}`)
+      }
+      for (const { Id, Name } of await engine.get('/networks')) {
+        if (isOurs(Name)) await engine.request('DELETE', `/networks/${Id}`)
+      }
+    })
   }
 }
 

@@ -1,4 +1,5 @@
 import { createServer } from 'node:net'
+import { inject } from 'vitest'
 
 /** A service that runs until it is stopped, and stops at once. */
 export function idle(more = {}) {
@@ -11,7 +12,11 @@ export function script(text, more = {}) {
 }
 
 export function probe(test = 'true', more = {}) {
-  return { healthcheck: { test, interval: '300ms', timeout: '20s', retries: 2, ...more } }
+  const healthcheck = { test, interval: '300ms', timeout: '20s', retries: 2, ...more }
+  // During the start period, newer engines probe only every 5 s. Older ones refuse the setting.
+  if (healthcheck.start_period && Number(inject('apiVersion')) >= 1.44)
+    healthcheck.start_interval ??= healthcheck.interval
+  return { healthcheck }
 }
 
 export function after(service, condition = 'service_started') {

@@ -9,7 +9,7 @@ export function inTerminal(folder, args, options = {}) {
   const scriptArgs =
     process.platform === 'darwin' ? ['-q', '/dev/null', 'sh', '-c', command] : ['-qefc', command, '/dev/null']
   const env = { TERM: 'xterm-256color', SHELL: '/bin/sh', CI: undefined, ...options.env }
-  const child = folder.spawn('script', scriptArgs, { ...options, env, stdin: 'pipe', timeout: 150_000 })
+  const child = folder.spawn('script', scriptArgs, { ...options, env, stdin: 'pipe', timeout: 280_000 })
   let raw = ''
   child.stdout.on('data', (chunk) => {
     raw += chunk
@@ -34,6 +34,6 @@ export function until(condition) {
     async () => {
       if (!(await condition())) throw new Error(`Still false: ${condition}`)
     },
-    { timeout: 60_000, interval: 100 },
+    { timeout: 150_000, interval: 100 },
   )
 }
