@@ -11,11 +11,11 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    timeout-minutes: 30
     container:
       image: node:20-bookworm
-      # The throwaway engines need namespaces of their own, and a /tmp that is not an overlay.
-      options: --privileged --volume /tmp
+      # The throwaway engines need namespaces and mounts of their own.
+      options: --privileged
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
