@@ -1,10 +1,12 @@
 import { type ClientRequest, type IncomingMessage, request } from 'node:http'
+import { homedir } from 'node:os'
 import { text } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
 import { interruptedError, SitectlError } from '../lib/errors.js'
+import { isWithin, realPathIfReachable } from '../lib/files.js'
 import type { Target } from './cli.js'
 import { type Engine, withEngine } from './engine.js'
-import { createHolder, type HolderMount, removeTemporaryHolders, temporaryLabels } from './holders.js'
+import { createHolder, type HolderMount, removeTemporaryHolders, sweepHolders, temporaryLabels } from './holders.js'
 import { openTunnel } from './tunnel.js'
 
 // Data is copied as tar streams through Docker's archive API, so the daemon does the reading and writing.
@@ -15,6 +17,7 @@ export type DataSource = { volume: string } | { folder: string }
 
 /** The one folder at the top of an archive. It carries the owner and mode of the volume or folder itself. */
 export const ARCHIVE_ROOT = 'data'
+const CLEAN_UP_MS = 10_000
 
 /** A volume or folder that a holder mounts. Each has its own holder, so no archive can reach another's data. */
 export interface MountedData {
@@ -37,13 +40,17 @@ export function emptyFolder(target: Target, folder: string): Promise<void> {
 
 export type Mount = (source: DataSource, options?: { createFolder?: boolean }) => Promise<MountedData>
 
-/** Lets `work` mount volumes and folders, and removes their holders afterwards. */
+/** Lets `work` mount volumes and folders, and removes their holders afterwards. Those of killed runs go first. */
 export function withMounts<T>(target: Target, work: (mount: Mount) => Promise<T>): Promise<T> {
-  // This connection ignores the signal, so that it can still remove the holders after an interrupt.
-  return withEngine({ dir: target.dir, env: target.env }, async (engine) => {
-    const { apiVersion } = await engine.request('GET', '/_ping')
+  // This connection outlasts an interrupt, so that it can still remove the holders.
+  const giveUp = new AbortController()
+  const giveUpSoon = (): void => void setTimeout(() => giveUp.abort(), CLEAN_UP_MS).unref()
+  return withEngine({ dir: target.dir, env: target.env, signal: giveUp.signal }, async (engine) => {
     const holders: string[] = []
+    target.signal?.addEventListener('abort', giveUpSoon)
     try {
+      const { apiVersion } = await engine.request('GET', '/_ping')
+      await sweepHolders(engine)
       return await work(async (source, { createFolder = false } = {}) => {
         if (target.signal?.aborted) throw interruptedError()
         const mounts = [await holderMount(engine, source, createFolder)]
@@ -55,6 +62,7 @@ export function withMounts<T>(target: Target, work: (mount: Mount) => Promise<T>
       throw target.signal?.aborted ? interruptedError() : error
     } finally {
       await removeTemporaryHolders(engine, holders)
+      target.signal?.removeEventListener('abort', giveUpSoon)
     }
   })
 }
@@ -86,6 +94,7 @@ export async function writeArchive(data: MountedData, tar: AsyncIterable<Uint8Ar
  * So a volume keeps its labels, its options and the containers that mount it.
  */
 export async function emptyData(data: MountedData): Promise<void> {
+  if ('folder' in data.source) refuseToEmptyOwnFolder(data.target, data.source.folder)
   const { pack } = await import('tar-stream')
   const tar = pack()
   tar.entry({ name: ARCHIVE_ROOT }, '')
@@ -96,6 +105,14 @@ export async function emptyData(data: MountedData): Promise<void> {
 
 export function describeSource(source: DataSource): string {
   return 'volume' in source ? `the volume ${source.volume}` : `the folder ${source.folder}`
+}
+
+/** The daemon deletes as root, so a wrong path or link would cost too much. */
+function refuseToEmptyOwnFolder({ dir }: Target, folder: string): void {
+  const real = (path: string): string => realPathIfReachable(path) ?? path
+  const held = [dir, homedir()].find((path) => isWithin(real(folder), real(path)))
+  if (held === undefined) return
+  throw new SitectlError(`${folder} is not a data folder: emptying it would empty ${held}.`, { code: 'NotDataFolder' })
 }
 
 async function holderMount(engine: Engine, source: DataSource, create: boolean): Promise<HolderMount> {

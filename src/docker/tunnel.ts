@@ -33,8 +33,8 @@ export function openTunnel({ dir, env }: Target): Tunnel {
       child.stdin.end()
       // Unread output would keep the child, and so this process, from ending.
       child.stdout.destroy()
-      // A child that is failing gets a moment to say why.
-      setTimeout(() => child.kill(), 200).unref()
+      // A child that is failing gets a moment to say why. A newer Docker CLI survives SIGTERM here.
+      setTimeout(() => child.kill('SIGKILL'), 200).unref()
       done(error)
     },
   })

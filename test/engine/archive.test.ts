@@ -24,4 +24,8 @@ test('emptying a folder deletes what a container owns, and follows no link', asy
   await sandbox.docker('run', '--rm', '-v', `${site.dir}:/s`, 'busybox', 'sh', '-c', script)
   await emptyFolder({ dir: sandbox.root, env: sandbox.env }, site.path('my dätä, 1:2'))
   expect([readdirSync(site.path('my dätä, 1:2')), site.read('kept/file')]).toEqual([[], 'kept'])
+
+  const fromInside = emptyFolder({ dir: site.path('kept'), env: sandbox.env }, site.dir)
+  await expect(fromInside).rejects.toMatchObject({ code: 'NotDataFolder' })
+  expect(site.read('kept/file')).toBe('kept')
 })
