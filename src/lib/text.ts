@@ -1,6 +1,16 @@
 import { stripVTControlCharacters } from 'node:util'
 import { join } from 'shlex'
 
+const SECRET_PARTS =
+  /pass|pwd|secret|token|salt|pepper|key|credential|auth|private|licen[cs]e|webhook|bearer|hmac|mnemonic/i
+/** Too short to look for inside other words. */
+const SECRET_WORDS = /(?<![a-z])((root|admin|bind|db|user)?pw|psk|pat|pin|jwt|dsn|creds?|cookie)(?![a-z])/i
+/** These only happen to contain a secret part. */
+const HARMLESS_WORDS =
+  /^(old)?pwd$|(by|com)pass(?!w)|pass(enger|ive|through|port)|key(cloak|board|db|word|space|map|stone)|(val|mon|tur|hoc|hot|pub|public[_-]?)key|tokeniz|secretar|author(?!i[sz])|authe(lia|ntik)/gi
+const SETTING_SUFFIX =
+  /[_.-](file|path|dir|sock|host|port|user|username|name|enabled?|disabled?|required|ttl|timeout|lifetime|expiry|expiration|expires_in|length|size|method|type|mode|driver|provider|plugin|algorithm|domain|version)$|(auth|token)_ur[il]$/i
+
 /** A string is for `sh`; a list of words runs with no shell. */
 export type Command = string | string[]
 
@@ -18,15 +28,25 @@ export function linesOf(text: string): string[] {
   return text.split(/\r?\n/).filter((line) => line.trim() !== '')
 }
 
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+}
+
 /** "a, b, c and 4 more" */
 export function abridge(items: string[], most = 5, separator = ', '): string {
   if (items.length <= most + 1) return items.join(separator)
   return `${items.slice(0, most).join(separator)} and ${items.length - most} more`
 }
 
-/** Whether a variable, build arg or file of this name is likely to hold a secret. */
+/** Whether a variable, build arg or file of this name is likely to have to do with a secret. */
 export function soundsSecret(name: string): boolean {
-  return /pass|pwd|secret|token|salt|key|credential|auth(?!or)|private|licen[cs]e/i.test(name)
+  const words = name.replace(/([a-z])([A-Z])/g, '$1_$2').replace(HARMLESS_WORDS, '_')
+  return SECRET_PARTS.test(words) || SECRET_WORDS.test(words)
+}
+
+/** Whether a variable's value is likely to be the secret itself, unlike that of PASSWORD_FILE or TOKEN_TTL. */
+export function holdsSecret(variable: string): boolean {
+  return soundsSecret(variable) && !SETTING_SUFFIX.test(variable)
 }
 
 /** JSON that is also YAML: YAML forbids some characters that JSON allows, and breaks lines at others. */

@@ -4,7 +4,7 @@ import { readEnvFiles } from '../../compose/env-file.js'
 import { hostMounts, mountSources } from '../../compose/model.js'
 import { isWithin } from '../../lib/files.js'
 import { unique } from '../../lib/lists.js'
-import { abridge, soundsSecret } from '../../lib/text.js'
+import { abridge, holdsSecret } from '../../lib/text.js'
 import type { CreateDefinition, InitArtifact } from '../../plugins/schema.js'
 import { oneShotsOf } from '../../site/health/health.js'
 import { isLikelyOneShot, isPasswordLike, isUidMarker } from './guesses.js'
@@ -100,9 +100,7 @@ function todoFor(survey: Survey, artifacts: InitArtifact[]): string[] {
     ...variables.map((name) => `Set ${name} in .env: the Compose file requires it.`),
     ...files.flatMap(({ path, use, exists, example }) => {
       if (use !== 'env' || exists || !example || !artifacts.some((each) => each.path === path)) return []
-      const names = Object.keys(readEnvFiles([join(survey.dir, example)], {})).filter(
-        (name) => soundsSecret(name) && !name.endsWith('_FILE'),
-      )
+      const names = Object.keys(readEnvFiles([join(survey.dir, example)], {})).filter(holdsSecret)
       return onlyIf(
         names.length > 0,
         `${path} gets the example's ${abridge(names, 3)}. For values of your own, copy and edit it before the first start.`,
