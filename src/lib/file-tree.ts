@@ -37,10 +37,12 @@ export function* walk(root: string, filter?: PathFilter): Generator<Entry> {
 }
 
 /** Changes whenever one of the files does, without reading any. Throws past `limit` entries. */
-export function stampOf(entries: Iterable<Entry>, limit: number): string {
+export function stampOf(entries: Iterable<Entry>, limit: number, onEntry?: (entry: Entry) => void): string {
   const hash = createHash('sha256')
   let count = 0
-  for (const { path, stats } of entries) {
+  for (const entry of entries) {
+    const { path, stats } = entry
+    onEntry?.(entry)
     if (++count > limit) throw new Error(`more than ${limit.toLocaleString('en')} files`)
     hash.update(`${path}\0${stats.mode}\0${stats.isDirectory() ? '' : identityOf(stats)}\0`)
   }

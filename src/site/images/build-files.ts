@@ -3,29 +3,42 @@ import { isAbsolute } from 'node:path'
 import { globSync } from 'tinyglobby'
 import type { Build } from '../../compose/model.js'
 import { messageOf } from '../../lib/errors.js'
-import { contentOf, type Entry, stampOf, walk } from '../../lib/file-tree.js'
+import { contentOf, type Entry, stampOf } from '../../lib/file-tree.js'
 import { unique } from '../../lib/lists.js'
+import { buildReadsOf, fileContextsOf } from './build-reads.js'
 import { dockerfileOf } from './build-recipe.js'
 import { contextFilter } from './dockerignore.js'
+import { sourceEntries } from './source-paths.js'
 
 const MOST_FILES = 200_000
 
 /** The fingerprint of the files that a build can read, or why there is none. */
-export type BuildFiles = { stamp: string; content: string; doubt?: undefined } | { doubt: string }
+export type BuildFiles = { stamp: string; content: string; newest?: ChangedFile; doubt?: undefined } | { doubt: string }
+
+/** The file that was written last. If that was after the build, it is the likely cause of a change. */
+export interface ChangedFile {
+  path: string
+  changedAt: number
+}
 
 export interface BuildFilesRequest {
   checkoutDir: string
   build: Build | undefined
   inputs: string[] | undefined
   classicBuilder: boolean
+  /** Whether one of its base images has ONBUILD instructions, which the Dockerfile does not show. */
+  baseHasOnbuild?: boolean
 }
 
 /** `contents` maps stamps that were seen before to their content, so that an untouched tree is not read. */
 export function fingerprintBuildFiles(request: BuildFilesRequest, contents: Record<string, string>): BuildFiles {
   try {
     const entries = request.inputs ? inputEntries(request, request.inputs) : contextEntries(request)
-    const stamp = stampOf(entries(), MOST_FILES)
-    return { stamp, content: contents[stamp] ?? contentOf(entries()) }
+    let newest: ChangedFile | undefined
+    const stamp = stampOf(entries(), MOST_FILES, ({ path, stats }) => {
+      if (!stats.isDirectory() && stats.ctimeMs > (newest?.changedAt ?? 0)) newest = { path, changedAt: stats.ctimeMs }
+    })
+    return { stamp, content: contents[stamp] ?? contentOf(entries()), ...(newest && { newest }) }
   } catch (error) {
     return { doubt: messageOf(error) }
   }
@@ -40,14 +53,24 @@ function inputEntries({ checkoutDir, build }: BuildFilesRequest, inputs: string[
   }
 }
 
-function contextEntries({ build, classicBuilder }: BuildFilesRequest): () => Iterable<Entry> {
+function contextEntries({ build, classicBuilder, baseHasOnbuild }: BuildFilesRequest): () => Iterable<Entry> {
   if (!build) throw new Error('it has neither a build section nor inputs')
-  const { context = '', additional_contexts = {} } = build
-  // Images are no files, and another service's image is followed by its own policy.
-  const others = Object.values(additional_contexts).filter((each) => !/^(service:|docker-image:\/\/)/.test(each))
-  if (![context, ...others].every(isAbsolute)) throw new Error('it has a remote context')
+  const { sources, certain } = buildReadsOf(build)
+  const isCertain = certain && !baseHasOnbuild
+  const contexts = isCertain ? unique(sources.map(({ context }) => context)) : fileContextsOf(build)
+  if (![build.context ?? '', ...contexts].every(isAbsolute)) throw new Error('it has a remote context')
+  const walks = contexts.map((context) => {
+    const paths = sources.filter((each) => each.context === context).map(({ path }) => path)
+    // A folder can be both the main context and a named one, and a Dockerfile's ignore file is only for the former.
+    const isNamed = Object.values(build.additional_contexts ?? {}).includes(context)
+    const filter = contextFilter(
+      context,
+      context === build.context ? dockerfileOf(build) : undefined,
+      classicBuilder || isNamed,
+    )
+    return () => sourceEntries(context, isCertain ? paths : ['', ...paths], filter)
+  })
   return function* () {
-    yield* walk(context, contextFilter(context, dockerfileOf(build), classicBuilder))
-    for (const other of others) yield* walk(other, contextFilter(other, undefined, classicBuilder))
+    for (const entries of walks) yield* entries()
   }
 }

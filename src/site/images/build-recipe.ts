@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs'
-import { isAbsolute, resolve } from 'node:path'
+import { existsSync, readFileSync } from 'node:fs'
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
 import type { Build } from '../../compose/model.js'
 import { unlessMissing } from '../../lib/files.js'
 import { digest } from '../../lib/fingerprint.js'
@@ -20,5 +20,10 @@ export function dockerfileOf({
   dockerfile = 'Dockerfile',
   dockerfile_inline,
 }: Build): string | undefined {
-  return dockerfile_inline === undefined && isAbsolute(context) ? resolve(context, dockerfile) : undefined
+  if (dockerfile_inline !== undefined || !isAbsolute(context)) return undefined
+  const file = resolve(context, dockerfile)
+  if (basename(file) !== 'Dockerfile' || existsSync(file)) return file
+  // Docker falls back on this one spelling.
+  const lowerCase = join(dirname(file), 'dockerfile')
+  return existsSync(lowerCase) ? lowerCase : file
 }

@@ -27,10 +27,17 @@ export function contextFilter(
   )
 }
 
-function readFilter(file: string): PathFilter | undefined {
+/** The line of an ignore file that leaves out this path of the context, and no other. */
+export function ignoreLineFor(path: string): string {
+  return `/${path.replace(/[\\*?[]/g, '\\$&').replace(/[\r\n]|\s$/g, '?')}`
+}
+
+export function readFilter(file: string): PathFilter | undefined {
   const bytes = unlessMissing(file, (path) => readFileSync(path))
-  if (!bytes) return undefined
-  const patterns = linesOf(new TextDecoder().decode(bytes))
+  return bytes && patternFilter(linesOf(new TextDecoder().decode(bytes)))
+}
+
+export function patternFilter(patterns: string[]): PathFilter {
   const matcher = dockerignore.default({ ignorecase: false }).add(patterns.map(asDockerReadsItToday))
   const exceptions = patterns.map((line) => line.trim()).filter((line) => line.startsWith('!'))
   const prefixes = exceptions.map((line) => posix.normalize(line.slice(1).trim()).replace(/^\/|[*?[\\].*$/g, ''))
