@@ -20,12 +20,16 @@ export default class Init extends CheckoutCommand {
     // The Compose file may be named only in .env.example, which the survey reads.
     const checkout = choice.kind === 'none' ? { ...checkoutAt(process.cwd()), signal } : localCheckout(choice, signal)
     const adoption = await prepareAdoption(checkout)
-    const { file, text, gitignore } = adoption
+    const { file, text, gitignore, dockerignore } = adoption
+    const additions = [{ file: '.gitignore', lines: gitignore }, ...dockerignore].filter(
+      ({ lines }) => lines.length > 0,
+    )
     const proposal: Line[] = [
       paint('bold', `${file}:`),
       '',
       text,
-      ...(gitignore.length > 0 ? [`To be added to .gitignore: ${gitignore.join(', ')}`, ''] : []),
+      ...additions.map((each) => `To be added to ${each.file}: ${each.lines.join(', ')}`),
+      ...(additions.length > 0 ? [''] : []),
     ]
     if (flags['dry-run']) this.invocation.show(proposal)
     else {

@@ -3,7 +3,9 @@ import { join } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
 import { SitectlError } from '../../lib/errors.js'
 import { addToGitignore, unignored } from '../../lib/gitignore.js'
+import type { IgnoreLines } from '../../site/images/baked-secrets.js'
 import { type Checkout, SITE_FILE } from '../../state/checkout.js'
+import { addToDockerignore, dockerignoreChanges, generatedSecretFiles } from './ignore-secrets.js'
 import { type Proposal, proposalText, propose } from './proposal.js'
 import { surveyProject } from './survey.js'
 
@@ -12,21 +14,35 @@ export interface Adoption extends Proposal {
   text: string
   /** The generated paths that .gitignore lacks. */
   gitignore: string[]
+  /** What keeps the generated secrets out of the builds. */
+  dockerignore: IgnoreLines[]
 }
 
 /** Looks at a Compose project and changes nothing. */
 export async function prepareAdoption(checkout: Checkout): Promise<Adoption> {
   const file = join(checkout.dir, SITE_FILE)
   checkAbsent(file)
-  const proposal = propose(await surveyProject(checkout))
+  const survey = await surveyProject(checkout)
+  const proposal = propose(survey)
   const generated = (proposal.definition.init_artifacts ?? []).map(({ path }) => path)
-  return { ...proposal, file, text: proposalText(proposal), gitignore: await unignored(checkout.dir, generated) }
+  return {
+    ...proposal,
+    file,
+    text: proposalText(proposal),
+    gitignore: await unignored(checkout.dir, generated),
+    dockerignore: dockerignoreChanges(
+      checkout.dir,
+      survey.model,
+      generatedSecretFiles(checkout.dir, proposal.definition),
+    ),
+  }
 }
 
-export function adopt({ dir }: Checkout, { file, text, gitignore }: Adoption): void {
+export function adopt({ dir }: Checkout, { file, text, gitignore, dockerignore }: Adoption): void {
   checkAbsent(file)
-  // First, so that no secret can be generated where git would see it.
+  // First, so that no secret can be generated where git or a build would see it.
   addToGitignore(dir, gitignore)
+  addToDockerignore(dir, dockerignore)
   writeFileAtomic.sync(file, text)
 }
 

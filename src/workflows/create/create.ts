@@ -8,12 +8,15 @@ import { addToGitignore, unignored } from '../../lib/gitignore.js'
 import { commandText } from '../../lib/text.js'
 import type { Plugin } from '../../plugins/plugin.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
+import { loadSite } from '../../site/site.js'
 import { type Checkout, checkoutAt, SITE_FILE } from '../../state/checkout.js'
 import { editContext } from '../../state/context-edit.js'
 import type { Context, SavedConfig } from '../../state/context-schema.js'
 import { updateConfig, withContext } from '../../state/context-store.js'
 import { readConfig } from '../../state/contexts.js'
 import { withCheckoutLock } from '../../state/lock.js'
+import { addToDockerignore, dockerignoreChanges, generatedSecretFiles } from '../adopt/ignore-secrets.js'
+import { surveyProject } from '../adopt/survey.js'
 import { type FileSource, fetchFiles, fileSourceOf, type SourceFlags } from './fetch-files.js'
 import { entriesOf, notEmptyError } from './new-folder.js'
 
@@ -58,7 +61,20 @@ export async function createCheckout(request: CreateRequest, note: (message: str
       init_artifacts.map(({ path }) => path),
     ),
   )
-  return { ...checkoutAt(dir, context), signal: request.signal }
+  const checkout = { ...checkoutAt(dir, context), signal: request.signal }
+  await keepSecretsOutOfBuilds(checkout)
+  return checkout
+}
+
+async function keepSecretsOutOfBuilds(checkout: Checkout): Promise<void> {
+  // A repository may bring a definition of its own.
+  const secretFiles = generatedSecretFiles(checkout.dir, (await loadSite(checkout)).definition)
+  if (secretFiles.length === 0) return
+  // The reconcile that follows reports a project that cannot load, and stops a build that would copy a secret.
+  const survey = await surveyProject(checkout).catch((error: unknown) => {
+    if (!(error instanceof SitectlError) || checkout.signal?.aborted) throw error
+  })
+  if (survey) addToDockerignore(checkout.dir, dockerignoreChanges(checkout.dir, survey.model, secretFiles))
 }
 
 /** Throws unless the folder is empty, or holds this plugin's site that has yet to start. */
