@@ -10,8 +10,8 @@ import { findStandIns, loadStandIns, STAND_INS } from './stand-ins.js'
 const PACKAGE = fileURLToPath(new URL('../../plugins/drupal-example', import.meta.url))
 const SECRETS = ['admin_password', 'db_password', 'db_root_password', 'hash_salt'].map((name) => `secrets/${name}`)
 
-describe.runIf(inject('engine') && findStandIns())('on the stand-ins', { timeout: 400_000 }, () => {
-  beforeAll(loadStandIns, 400_000)
+describe.runIf(inject('engine') && findStandIns())('on the stand-ins', () => {
+  beforeAll(loadStandIns)
 
   test('a site from create to clean', async ({ sandbox }) => {
     const { site, url, page, saveNote } = await create(sandbox)

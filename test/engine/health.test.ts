@@ -74,6 +74,8 @@ test.for([
   ["sitectl's wait", {}],
 ])('--wait-timeout bounds %s', async ([, others], { sandbox }) => {
   const site = siteOf(sandbox, { db: idle(probe('false', { start_period: '1h' })), ...others })
+  // On a busy machine, starting it could use up the whole limit.
+  await site.compose('up -d db')
   const { code, message, advice, stderr } = await site.failure('compose reconcile --wait-timeout 3')
   expect([code, message]).toEqual(['WaitTimeout', 'The site was not ready within 3 s. db: not healthy yet'])
   expect(advice.at(-1)).toContain('--wait-timeout 6')
@@ -81,8 +83,8 @@ test.for([
 })
 
 test('the clock starts only once the containers exist', async ({ sandbox }) => {
-  const site = siteOf(sandbox, { app: idle() }, { docker_compose_up: ['sleep 6', 'docker compose up -d'] })
-  expect((await site.reconcile('--wait-timeout 5')).kinds).toEqual(['up'])
+  const site = siteOf(sandbox, { app: idle() }, { docker_compose_up: ['sleep 31', 'docker compose up -d'] })
+  expect((await site.reconcile('--wait-timeout 30')).kinds).toEqual(['up'])
 })
 
 test('an up command that does not detach is stopped at the limit', async ({ sandbox }) => {
@@ -107,6 +109,7 @@ test('a service that fell ill for want of another recovers with it', { tags: 've
     app: idle(probe('nc -w 1 db 80 -e true', { interval: '1s', start_period: '5s' })),
     proxy: idle(after('app', 'service_healthy')),
   })
+  await site.compose('up -d db')
   await site.up()
   await site.compose('stop db')
   await until(async () => (await site.compose('ps app')).includes('unhealthy'))

@@ -67,8 +67,11 @@ test('an up with other arguments runs no lifecycle step, and hints at one', asyn
 })
 
 test('a terminal shows steps, times and the wait in colour, unless NO_COLOR is set', async ({ sandbox }) => {
-  const site = sandbox.site(databaseSite({}, { slow: idle(probe('true', { interval: '4s' })) }))
+  const slow = idle({ volumes: ['.:/site'], ...probe('test -e /site/healthy', { start_period: '1h' }) })
+  const site = sandbox.site(databaseSite({}, { slow }))
   const terminal = inTerminal(site, 'compose up')
+  await terminal.see('waiting for slow: not healthy yet')
+  site.write({ healthy: '' })
   expect(await terminal.exitCode()).toBe(0)
   expect(terminal.screen()).toMatch(
     /1\. init: secrets\/password is missing[\s\S]*✓ init \d[\s\S]*waiting for slow: not healthy yet \d+ s[\s\S]*✓ up \d/,
