@@ -29,16 +29,17 @@ export interface MountedData {
 
 /** Reads only the start of the volume. One that does not exist is empty, and is not created. */
 export async function isVolumeEmpty(engine: Engine, target: Target, volume: string): Promise<boolean> {
-  if (!(await hasVolume(engine, volume))) return true
-  return withMounts(target, async (mount) => isEmpty(await mount({ volume })))
+  if (!(await findVolume(engine, volume))) return true
+  return withMounts(target, async (mount) => isEmpty(await mount({ volume }, 'read')))
 }
 
 /** Deletes all that is in an existing folder, whoever owns it. The folder stays, and links are not followed. */
 export function emptyFolder(target: Target, folder: string): Promise<void> {
-  return withMounts(target, async (mount) => emptyData(await mount({ folder })))
+  return withMounts(target, async (mount) => emptyData(await mount({ folder }, 'empty')))
 }
 
-export type Mount = (source: DataSource, options?: { createFolder?: boolean }) => Promise<MountedData>
+/** To `replace`, a missing folder is created. */
+export type Mount = (source: DataSource, purpose: 'read' | 'empty' | 'replace') => Promise<MountedData>
 
 /** Lets `work` mount volumes and folders, and removes their holders afterwards. Those of killed runs go first. */
 export function withMounts<T>(target: Target, work: (mount: Mount) => Promise<T>): Promise<T> {
@@ -51,9 +52,11 @@ export function withMounts<T>(target: Target, work: (mount: Mount) => Promise<T>
     try {
       const { apiVersion } = await engine.request('GET', '/_ping')
       await sweepHolders(engine)
-      return await work(async (source, { createFolder = false } = {}) => {
+      return await work(async (source, purpose) => {
         if (target.signal?.aborted) throw interruptedError()
-        const mounts = [await holderMount(engine, source, createFolder)]
+        const folder = await folderOf(engine, source)
+        if (folder && purpose !== 'read') refuseToEmptyOwnFolder(target, folder)
+        const mounts = [holderMount(source, purpose === 'replace')]
         const id = await createHolder(engine, { mounts, labels: temporaryLabels() })
         holders.push(id)
         return { source, target, endpoint: `/v${apiVersion}/containers/${id}/archive` }
@@ -94,7 +97,6 @@ export async function writeArchive(data: MountedData, tar: AsyncIterable<Uint8Ar
  * So a volume keeps its labels, its options and the containers that mount it.
  */
 export async function emptyData(data: MountedData): Promise<void> {
-  if ('folder' in data.source) refuseToEmptyOwnFolder(data.target, data.source.folder)
   const { pack } = await import('tar-stream')
   const tar = pack()
   tar.entry({ name: ARCHIVE_ROOT }, '')
@@ -115,16 +117,24 @@ function refuseToEmptyOwnFolder({ dir }: Target, folder: string): void {
   throw new SitectlError(`${folder} is not a data folder: emptying it would empty ${held}.`, { code: 'NotDataFolder' })
 }
 
-async function holderMount(engine: Engine, source: DataSource, create: boolean): Promise<HolderMount> {
-  const target = `/${ARCHIVE_ROOT}`
-  if ('folder' in source) return { type: 'bind', source: source.folder, target, create }
+/** The host's folder that holds the data, unless Docker keeps it. A volume's options can name one. */
+async function folderOf(engine: Engine, source: DataSource): Promise<string | undefined> {
+  if ('folder' in source) return source.folder
+  const volume = await findVolume(engine, source.volume)
   // Docker would create a missing volume, without Compose's labels.
-  if (await hasVolume(engine, source.volume)) return { type: 'volume', source: source.volume, target }
-  throw new SitectlError(`The volume ${source.volume} does not exist.`, { code: 'VolumeMissing' })
+  if (!volume) throw new SitectlError(`The volume ${source.volume} does not exist.`, { code: 'VolumeMissing' })
+  return /\br?bind\b/.test(volume.Options?.o ?? '') ? volume.Options?.device : undefined
 }
 
-async function hasVolume(engine: Engine, name: string): Promise<boolean> {
-  return (await engine.find(`/volumes/${encodeURIComponent(name)}`)) !== undefined
+function findVolume(engine: Engine, name: string): Promise<{ Options: Record<string, string> | null } | undefined> {
+  return engine.find(`/volumes/${encodeURIComponent(name)}`)
+}
+
+function holderMount(source: DataSource, create: boolean): HolderMount {
+  const target = `/${ARCHIVE_ROOT}`
+  return 'folder' in source
+    ? { type: 'bind', source: source.folder, target, create }
+    : { type: 'volume', source: source.volume, target }
 }
 
 async function isEmpty(data: MountedData): Promise<boolean> {

@@ -46,13 +46,16 @@ export async function restoreStores(
     const mounted: [SavedStore, MountedData][] = []
     for (const { store, source } of chosen) {
       if ('folder' in source) await createFolder(source.folder)
-      mounted.push([store, await mount(source, { createFolder: true })])
+      mounted.push([store, await mount(source, 'replace')])
     }
+    let replaced = false
     await request.whileStopped(async () => {
       // All are emptied first, which makes the most room.
       for (const [, data] of mounted) await emptyData(data)
       for (const [store, data] of mounted) await writeArchive(data, meter.count(unpackStore(snapshot.folder, store)))
+      replaced = true
     })
+    if (!replaced) throw new Error('whileStopped returned before the stores were replaced.')
   })
 }
 

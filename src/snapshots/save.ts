@@ -47,7 +47,7 @@ export async function saveSnapshot(target: Target, library: string, request: Sav
     formatManifest(manifest)
     const stores = await withMounts(target, async (mount) => {
       const mounted: [Store, MountedData][] = []
-      for (const store of request.stores) mounted.push([store, await mount(store.source)])
+      for (const store of request.stores) mounted.push([store, await mount(store.source, 'read')])
       const meter = new Meter({ signal: target.signal, onProgress: request.onProgress })
       const saved: SavedStore[] = []
       const copied = new AbortController()

@@ -126,6 +126,14 @@ test('a restore that fails says why, and can be repeated', async ({ sandbox }) =
   await run('truncate -s 50M zeros')
   const snapshot = await save()
 
+  // A volume can stand for the checkout's own folder.
+  const checkout = sandbox.site({ file: 'kept' })
+  const bound = `${sandbox.name}-bound`
+  await sandbox.docker('volume', 'create', '-o', 'type=none', '-o', 'o=bind', '-o', `device=${checkout.dir}`, bound)
+  const overCheckout = restore(snapshot, { stores: [{ ...volume, source: { volume: bound } }] }, { dir: checkout.dir })
+  await expect(overCheckout).rejects.toMatchObject({ code: 'NotDataFolder' })
+  expect(checkout.read('file')).toBe('kept')
+
   const small = `${sandbox.name}-small`
   await sandbox.docker('volume', 'create', '-o', 'type=tmpfs', '-o', 'device=tmpfs', '-o', 'o=size=1m', small)
   await expect(restore(snapshot, { stores: [{ ...volume, source: { volume: small } }] })).rejects.toMatchObject({
