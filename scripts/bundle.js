@@ -6,7 +6,7 @@ import { build } from 'esbuild'
 
 /** What starts Docker, and what a repeat `up` needs besides. Each becomes one chunk. */
 const STARTING = 'src/cli/compose.ts'
-const OBSERVING = 'src/cli/managed-up.ts'
+const OBSERVING = 'src/cli/plain-up.ts'
 /** Pass-through and `--help` can load these, and must not pay for observing. */
 const LIGHT = ['src/state/context-schema.ts', 'src/workflows/remote.ts', 'src/cli/oclif.ts']
 

@@ -8,13 +8,13 @@ const text = z.string()
 const hashes = z.record(text, text)
 
 const entrySchema = z.object({
-  version: z.literal(1),
+  version: z.literal(2),
   key: z.object({ host: text, user: text, plugin: text, dir: text, override: text, definition: text }),
   markedAt: z.number(),
-  /** What the run left: a fingerprint or id for each thing, under a name fit to show. */
-  receipt: hashes,
+  /** What the run left: a fingerprint or id for each thing, by its kind and its name. */
+  receipt: z.record(text, hashes),
   /** These only save time: what to ask Docker for while the model loads, and the content of known file stamps. */
-  hints: z.object({ project: z.optional(text), images: z.array(text), contents: hashes }),
+  hints: z.object({ images: z.array(text), contents: hashes }),
 })
 
 export type CacheEntry = z.infer<typeof entrySchema>

@@ -1,7 +1,6 @@
 import { HeadStart } from '../docker/head-start.js'
-import { passToCompose } from '../docker/pass-through.js'
-import { type Choice, chooseCheckout, isManaged } from '../state/checkout.js'
-import { isNestedRun } from '../state/nesting.js'
+import { type Choice, checkoutAt, chooseCheckout } from '../state/checkout.js'
+import { passThrough } from '../workflows/pass-through.js'
 import { OBSERVATION } from './early-calls.js'
 import { Invocation } from './invocation.js'
 import { announce, localCheckout } from './local-checkout.js'
@@ -16,27 +15,21 @@ export function runCompose(route: ComposeRoute): Promise<void> {
     // Arguments that name their own project are not meant for the current context's.
     const namesProject = route.kind === 'pass-through' && /^(-f|-p|--file|--project-)/.test(route.args[0] ?? '')
     const choice = await chooseCheckout(route.context, { useCurrent: !namesProject })
-    if (route.kind === 'pass-through') return passThrough(choice, route.args)
+    if (route.kind === 'pass-through') return runPassThrough(invocation, choice, route.args)
 
-    const bareUp = ['up', '-d', '--remove-orphans', ...(route.noBuild ? ['--no-build'] : [])]
-    if (choice.kind === 'remote' && !route.json) return passThrough(choice, bareUp)
+    const { noBuild, removeOrphans } = route
+    const flags = [...(removeOrphans ? ['--remove-orphans'] : []), ...(noBuild ? ['--no-build'] : [])]
+    if (choice.kind === 'remote' && !route.json) return runPassThrough(invocation, choice, ['up', '-d', ...flags])
     const local = localCheckout(choice, invocation.signal)
     const checkout = { ...local, headStart: new HeadStart(local, OBSERVATION) }
-    if (isManaged(checkout) && !isNestedRun(checkout.dir)) {
-      return (await import('./managed-up.js')).managedUp(invocation, checkout, route.noBuild)
-    }
-    return (await import('./bare-up.js')).bareUp(invocation, checkout, bareUp)
+    return (await import('./plain-up.js')).runPlainUp(invocation, checkout, { noBuild, removeOrphans })
   })
 }
 
-async function passThrough(choice: Choice, args: string[]): Promise<undefined> {
+async function runPassThrough({ progress }: Invocation, choice: Choice, args: string[]): Promise<undefined> {
   announce(choice)
-  if (choice.kind === 'remote') {
-    process.exitCode = await (await import('../workflows/remote.js')).composeOverSsh(choice.context, args)
-    return
-  }
-  const checkout = choice.kind === 'local' ? choice.checkout : undefined
-  const verb = args.find((arg, index) => arg !== '--profile' && args[index - 1] !== '--profile')
-  if (checkout && verb === 'up' && isManaged(checkout)) await (await import('./up-hint.js')).hintAtReconcile(checkout)
-  process.exitCode = await passToCompose(checkout ?? { dir: process.cwd(), env: process.env }, args)
+  process.exitCode =
+    choice.kind === 'remote'
+      ? await (await import('../workflows/remote.js')).composeOverSsh(choice.context, args)
+      : await passThrough(choice.kind === 'local' ? choice.checkout : checkoutAt(process.cwd()), args, progress)
 }

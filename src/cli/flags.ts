@@ -1,5 +1,5 @@
 import { Args, Flags } from '@oclif/core'
-import { DEFAULT_WAIT_SECONDS } from '../site/health/wait.js'
+import { DEFAULT_WAIT_SECONDS } from '../site/health/watcher.js'
 
 export const contextFlag = Flags.string({
   description: 'Use this saved context instead of the checkout around the working directory.',

@@ -1,7 +1,7 @@
 /** What the entry point does with its arguments. */
 export type Route =
   | { kind: 'pass-through'; context: string | undefined; args: string[] }
-  | { kind: 'plain-up'; context: string | undefined; json: boolean; noBuild: boolean }
+  | { kind: 'plain-up'; context: string | undefined; json: boolean; noBuild: boolean; removeOrphans: boolean }
   | { kind: 'oclif'; argv: string[] }
 
 const PLAIN_UP_FLAGS = ['-d', '--detach', '--remove-orphans', '--no-build', '--json']
@@ -22,7 +22,13 @@ function routeUp(args: string[], outerContext: string | undefined): Route {
   const contexts = takeOption(args, '--context')
   const context = contexts.values.at(-1) ?? outerContext
   if (contexts.rest.every((arg) => PLAIN_UP_FLAGS.includes(arg))) {
-    return { kind: 'plain-up', context, json: args.includes('--json'), noBuild: args.includes('--no-build') }
+    return {
+      kind: 'plain-up',
+      context,
+      json: args.includes('--json'),
+      noBuild: args.includes('--no-build'),
+      removeOrphans: args.includes('--remove-orphans'),
+    }
   }
   // Compose accepts --profile only before the subcommand.
   const { values, rest } = takeOption(contexts.rest, '--profile')

@@ -1,12 +1,14 @@
-import { loadModel, modelError } from '../compose/load.js'
-import { captureDocker } from '../docker/cli.js'
-import { listContainers } from '../docker/containers.js'
+import { askCompose, openProject } from '../compose/project.js'
 import { withEngine } from '../docker/engine.js'
 import { passToCompose } from '../docker/pass-through.js'
 import { SitectlError } from '../lib/errors.js'
 import { linesOf } from '../lib/text.js'
+import type { Reporter } from '../reconcile/run.js'
+import { readSiteFacts } from '../site/facts.js'
+import { modelOf } from '../site/identity/identify.js'
 import { type ServiceUrl, urlsOf } from '../site/urls.js'
 import { type Checkout, chooseCheckout } from '../state/checkout.js'
+import { passThrough } from '../workflows/pass-through.js'
 import { BaseCommand } from './base-command.js'
 import { contextFlag } from './flags.js'
 import { localCheckout } from './local-checkout.js'
@@ -31,25 +33,33 @@ export abstract class SiteCommand extends BaseCommand {
   protected async openSite(): Promise<SiteHandle> {
     const { flags } = await this.parse()
     const checkout = localCheckout(await chooseCheckout(flags.context))
+    const { json, progress } = this.invocation
     return {
       dir: checkout.dir,
-      compose: (args) => passToCompose(checkout, args, { stdoutToStderr: this.invocation.json }),
-      composeOutput: (args) => composeOutput(checkout, args),
+      compose: (args) =>
+        passThrough(checkout, args, progress, (target) => passToCompose(target, args, { stdoutToStderr: json })),
+      composeOutput: (args) => composeOutput(checkout, args, progress),
       urls: () => runningUrls(checkout),
     }
   }
 }
 
-async function composeOutput(checkout: Checkout, args: string[]): Promise<string> {
-  const { ok, stdout, stderr } = await captureDocker(checkout, ['compose', ...args])
-  if (ok) return stdout
-  throw new SitectlError(`docker compose ${args[0]} failed.`, { code: 'CommandFailed', details: linesOf(stderr) })
+async function composeOutput(checkout: Checkout, args: string[], reporter: Reporter): Promise<string> {
+  let output = ''
+  await passThrough(checkout, args, reporter, async (target) => {
+    const { ok, stdout, stderr } = await askCompose({ ...target, flags: [] }, args)
+    if (!ok)
+      throw new SitectlError(`docker compose ${args[0]} failed.`, { code: 'CommandFailed', details: linesOf(stderr) })
+    output = stdout
+    return 0
+  })
+  return output
 }
 
 async function runningUrls(checkout: Checkout): Promise<ServiceUrl[]> {
   return withEngine(checkout, async (engine) => {
-    const result = await loadModel(checkout)
-    if (!result.model) throw modelError(result.complaint)
-    return urlsOf(await listContainers(engine, result.model.name), checkout.env)
+    const { identity, live } = await readSiteFacts(openProject(checkout), engine, { provisional: false })
+    modelOf(identity)
+    return urlsOf(live.containers, checkout.env)
   })
 }

@@ -3,9 +3,9 @@ import { BaseCommand } from '../cli/base-command.js'
 import { completeCreateAnswers } from '../cli/create-questions.js'
 import { waitTimeoutFlag, yesFlag } from '../cli/flags.js'
 import { withRun } from '../cli/open-run.js'
-import { SitectlError } from '../lib/errors.js'
 import { commandText } from '../lib/text.js'
-import { outcomeLines } from '../ui/outcome.js'
+import { asFailure } from '../ui/failure.js'
+import { outcomeDocument, outcomeLines } from '../ui/outcome.js'
 import { canAsk } from '../ui/prompts.js'
 import { createCheckout } from '../workflows/create/create.js'
 import { reconcile } from '../workflows/up.js'
@@ -57,10 +57,11 @@ export default class Create extends BaseCommand {
     const start = `${commandText(['cd', checkout.typedDir])} && sitectl compose up`
     const options = { setupOnly: flags['setup-only'], waitSeconds: flags['wait-timeout'] }
     const outcome = await withRun(checkout, progress, (run) => reconcile(run, options)).catch((error: unknown) => {
-      if (error instanceof SitectlError) error.advice.push(`The site's files are in place. To resume: ${start}`)
-      throw error
+      const failure = asFailure(error)
+      failure.advice.push(`The site's files are in place. To resume: ${start}`)
+      throw failure
     })
     this.invocation.show(options.setupOnly ? [`The site is set up. Start it with: ${start}`] : outcomeLines(outcome))
-    return { ...outcome, context: checkout.context?.name }
+    return { ...outcomeDocument(outcome), context: checkout.context?.name }
   }
 }

@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core'
 import { CheckoutCommand } from '../cli/checkout-command.js'
 import { waitTimeoutFlag } from '../cli/flags.js'
-import { checkHealth, type HealthReport } from '../inspect/healthcheck.js'
+import { checkHealth } from '../inspect/healthcheck.js'
 import { GOOD, paint } from '../ui/output.js'
-import { verdictLines } from '../ui/status.js'
+import { healthDocument, unhealthyError, verdictLines } from '../ui/verdicts.js'
 
 export default class Healthcheck extends CheckoutCommand {
   static override summary = 'Exit 0 if every service is ready, and otherwise say which one is to blame.'
@@ -15,14 +15,14 @@ export default class Healthcheck extends CheckoutCommand {
     'wait-timeout': waitTimeoutFlag,
   }
 
-  protected async execute(): Promise<HealthReport> {
+  protected async execute(): Promise<object> {
     const { flags, metadata } = await this.parse(Healthcheck)
     const waits = flags.wait || !metadata.flags['wait-timeout']?.setFromDefault
     const seconds = waits ? flags['wait-timeout'] : undefined
-    const { report, failure } = await this.withRun(flags.context, (run) => checkHealth(run, seconds))
+    const report = await this.withRun(flags.context, (run) => checkHealth(run, seconds))
     this.invocation.show(verdictLines(report.services))
-    if (failure) throw failure
+    if (!report.healthy) throw unhealthyError(report)
     this.invocation.show(['', [GOOD, ' ', paint('bold', report.project.name ?? ''), ' is healthy']])
-    return report
+    return healthDocument(report)
   }
 }

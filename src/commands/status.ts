@@ -1,6 +1,6 @@
 import { CheckoutCommand } from '../cli/checkout-command.js'
-import { readStatus, type Status } from '../inspect/status.js'
-import { statusLines } from '../ui/status.js'
+import { readStatus } from '../inspect/status.js'
+import { statusDocument, statusLines } from '../ui/status.js'
 
 export default class StatusCommand extends CheckoutCommand {
   static override summary = "Show the site's conditions, its services and the changes that they have yet to get."
@@ -8,10 +8,10 @@ export default class StatusCommand extends CheckoutCommand {
     'Marks each service that up would recreate, that runs an older image, or that needs a restart to read a changed secret or config. Exits 0 whatever it finds; healthcheck gives the exit code.'
   static override examples = ['sitectl status', 'sitectl status --json']
 
-  protected async execute(): Promise<Status> {
+  protected async execute(): Promise<object> {
     const { flags } = await this.parse(StatusCommand)
     const status = await this.withRun(flags.context, readStatus)
     this.invocation.show(statusLines(status))
-    return status
+    return statusDocument(status)
   }
 }

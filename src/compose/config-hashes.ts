@@ -1,6 +1,6 @@
-import { captureDocker, type Target } from '../docker/cli.js'
 import { linesOf, yamlJson } from '../lib/text.js'
 import { type Model, NAMESPACE_KEYS, type Service } from './model.js'
+import { askCompose, type ComposeProject } from './project.js'
 
 const TIMEOUT_MS = 20_000
 
@@ -12,7 +12,7 @@ type ContainerOf = (service: string) => string | undefined
  * Compose is given its own resolved model back, because before 5.5 `config --hash` overlooks env files.
  */
 export async function readConfigHashes(
-  target: Target,
+  project: ComposeProject,
   modelJson: string,
   containerOf: ContainerOf,
 ): Promise<Map<string, string>> {
@@ -21,8 +21,8 @@ export async function readConfigHashes(
     Object.entries(model.services).map(([name, each]) => [name, resolved(readable(each), containerOf)]),
   )
   const input = yamlJson({ ...model, services: Object.fromEntries(services) }, 1)
-  const args = ['compose', '--profile', '*', '-f', '-', 'config', '--no-consistency', '--hash', '*']
-  const { ok, stdout } = await captureDocker(target, args, { input, timeout: TIMEOUT_MS })
+  const args = ['--profile', '*', '-f', '-', 'config', '--no-consistency', '--hash', '*']
+  const { ok, stdout } = await askCompose(project, args, { input, timeout: TIMEOUT_MS })
   return ok ? parseHashes(stdout, new Set(services.keys())) : new Map()
 }
 

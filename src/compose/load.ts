@@ -1,9 +1,6 @@
-import type { Target } from '../docker/cli.js'
-import type { SitectlError } from '../lib/errors.js'
-import { type Complaint, complaintError, readComplaint } from './complaints.js'
+import { type Complaint, readComplaint } from './complaints.js'
 import type { Model, Service } from './model.js'
-import { askCompose, type ComposeProject, openProject } from './project.js'
-import { checkCompose } from './version.js'
+import { askCompose, type ComposeProject } from './project.js'
 
 /** The model with the JSON that Compose printed for it, or Compose's reason for refusing. */
 export type ModelResult =
@@ -64,14 +61,6 @@ export async function readModel(project: ComposeProject, options: ModelOptions =
   return { model: { ...parsed, services: options.raw ? withMaps(services) : services }, json: stdout }
 }
 
-export async function requireModel(project: ComposeProject): Promise<Model> {
-  const { model, complaint } = await readModel(project)
-  if (model) return model
-  // A Compose that is absent or too old explains any complaint.
-  await checkCompose(project)
-  throw complaintError(complaint)
-}
-
 export function configWords({ allProfiles, lenient, raw, skipEnvFiles }: ModelOptions): string[] {
   return [
     ...(allProfiles ? ['--profile', '*'] : []),
@@ -94,15 +83,3 @@ function withMaps(services: Record<string, Service>): Record<string, Service> {
   ])
   return Object.fromEntries(converted)
 }
-
-// The callers of these are being moved onto the functions above.
-export type OldResult = { model: Model; json: string } | { model?: undefined; complaint: string }
-export async function loadModel(target: Target, options: ModelOptions = {}): Promise<OldResult> {
-  const result = await readModel(openProject(target), options)
-  return result.model ? result : { complaint: result.complaint.text }
-}
-export function modelError(text: string): SitectlError {
-  return complaintError(readComplaint(text))
-}
-export const remedyFor = (text: string): string | undefined => readComplaint(text).remedy
-export const isMalformed = (text: string): boolean => readComplaint(text).kind === 'malformed'

@@ -1,4 +1,5 @@
 import { unique } from '../lib/lists.js'
+import { isOn } from './project.js'
 
 /** The parts of `docker compose config --format json` that sitectl reads. Paths are absolute. */
 export interface Model {
@@ -12,6 +13,7 @@ export interface Model {
 
 export interface Service {
   image?: string
+  container_name?: string
   build?: Build
   pull_policy?: string
   profiles?: string[]
@@ -39,6 +41,7 @@ export interface Service {
   memswap_limit?: string
   blkio_config?: Record<string, number | object[]>
   group_add?: (string | number)[]
+  entrypoint?: string[] | null
   command?: string[] | null
   pre_start?: { command?: string[]; image?: string }[]
 }
@@ -47,6 +50,7 @@ export interface Build {
   context?: string
   dockerfile?: string
   dockerfile_inline?: string
+  target?: string
   args?: Record<string, string | null>
   additional_contexts?: Record<string, string>
 }
@@ -78,6 +82,9 @@ export interface FileReference {
 export interface Resource {
   name: string
   external?: boolean
+  driver?: string
+  driver_opts?: Record<string, string>
+  labels?: Record<string, string>
 }
 
 export interface FileResource {
@@ -93,16 +100,16 @@ export interface HostMount {
 
 export const NAMESPACE_KEYS = ['network_mode', 'ipc', 'pid'] as const
 
-export function imageName(model: Model, service: string, env: NodeJS.ProcessEnv = {}): string {
-  const separator = /^(1|true)$/i.test(env.COMPOSE_COMPATIBILITY ?? '') ? '_' : '-'
+export function imageName(model: Model, service: string, settings: NodeJS.ProcessEnv = {}): string {
+  const separator = isOn(settings, 'COMPOSE_COMPATIBILITY') ? '_' : '-'
   return model.services[service]?.image ?? `${model.name}${separator}${service}`
 }
 
 /** Every image that `up` needs: those of services, of their hooks and of image mounts. */
-export function imagesUsed(model: Model, env: NodeJS.ProcessEnv): string[] {
+export function imagesUsed(model: Model, settings: NodeJS.ProcessEnv): string[] {
   return unique(
     Object.entries(model.services).flatMap(([name, service]) => [
-      ...(service.provider ? [] : [imageName(model, name, env)]),
+      ...(service.provider ? [] : [imageName(model, name, settings)]),
       ...(service.pre_start ?? []).flatMap((hook) => hook.image ?? []),
       ...mountSources(service, 'image'),
     ]),
@@ -149,4 +156,19 @@ export function sharedServices(service: Service): { key: string; service: string
 /** Whether `up` may pull or build this service's image although it exists. */
 export function refreshesImage({ pull_policy }: Service): boolean {
   return pull_policy !== undefined && !['never', 'missing', 'if_not_present'].includes(pull_policy)
+}
+
+/** The model with only the services that these profiles make active. */
+export function activePart(whole: Model, chosen: string[]): Model {
+  const isActive = ({ profiles = [] }: Service): boolean =>
+    profiles.length === 0 || chosen.includes('*') || profiles.some((name) => chosen.includes(name))
+  return { ...whole, services: Object.fromEntries(Object.entries(whole.services).filter(([, each]) => isActive(each))) }
+}
+
+/** The model with only these services and all that they depend on. */
+export function selectedPart(whole: Model, services: string[]): Model {
+  const chosen = new Set(services)
+  // Iterating a Set reaches what is added to it.
+  for (const name of chosen) for (const next of Object.keys(whole.services[name]?.depends_on ?? {})) chosen.add(next)
+  return { ...whole, services: Object.fromEntries(Object.entries(whole.services).filter(([name]) => chosen.has(name))) }
 }

@@ -35,6 +35,10 @@ export function withName(project: ComposeProject, name: string): ComposeProject 
   return withVariables(project, { COMPOSE_PROJECT_NAME: name })
 }
 
+export function withFiles(project: ComposeProject, files: string[]): ComposeProject {
+  return withVariables(project, { COMPOSE_FILE: files.join('\n'), COMPOSE_PATH_SEPARATOR: '\n' })
+}
+
 export function withEnvFiles(project: ComposeProject, files: string[]): ComposeProject {
   return withVariables(project, { COMPOSE_ENV_FILES: files.map((file) => relative(project.dir, file)).join(',') })
 }
@@ -54,7 +58,11 @@ export function composeCommand(
 }
 
 /** Runs a Compose command for what it prints. */
-export function askCompose(project: ComposeProject, words: string[], options?: CaptureOptions): Promise<Output> {
+export function askCompose(
+  project: Target & Pick<ComposeProject, 'flags'>,
+  words: string[],
+  options?: CaptureOptions,
+): Promise<Output> {
   return captureDocker(project, composeCommand(project, words).slice(1), options)
 }
 

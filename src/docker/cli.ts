@@ -36,9 +36,3 @@ export function captureDocker(target: Target, args: string[], options: CaptureOp
     child.stdin?.on('error', () => {}).end(options.input)
   })
 }
-
-/** `docker compose WORDS... SERVICES...`, where no service can be taken for a flag. */
-export function composeCommand(words: string[], services: string[] = []): string[] {
-  const separator = services.some((service) => service.startsWith('-')) ? ['--'] : []
-  return ['docker', 'compose', ...words, ...separator, ...services]
-}

@@ -22,11 +22,25 @@ export interface Container {
   imageLabel: string | undefined
   configHash: string | undefined
   workingDir: string | undefined
+  /** The Compose files that it was started from. */
+  configFiles: string[]
+  /** Its number among the service's containers. */
+  replica: number
   ports: PublishedPort[]
   /** Network ids by name. An id is empty until the container has first started. */
   networks: Record<string, string>
+  mounts: ContainerMount[]
+  /** The names of the volumes among them. */
   volumes: string[]
   detail?: ContainerDetail
+}
+
+export interface ContainerMount {
+  type: string
+  /** A volume's name, or a path on the daemon's machine. */
+  source: string
+  target: string
+  read_only: boolean
 }
 
 export interface PublishedPort {
@@ -55,7 +69,7 @@ interface Summary {
   Labels: Record<string, string> | null
   Ports: { IP?: string; PublicPort?: number; PrivatePort: number; Type: string }[] | null
   NetworkSettings?: { Networks: Record<string, { NetworkID: string }> | null } | null
-  Mounts: { Type: string; Name?: string }[] | null
+  Mounts: { Type: string; Name?: string; Source: string; Destination: string; RW: boolean }[] | null
 }
 
 interface Inspection {
@@ -95,6 +109,16 @@ export function replicasByService(containers: Container[]): Map<string, Containe
   )
 }
 
+/** Whether it has a process, or will have one again by itself. */
+export function isAlive({ state }: Container): boolean {
+  return ['running', 'paused', 'restarting'].includes(state)
+}
+
+/** Gives the container the time to end that it was created with. */
+export async function stopContainer(engine: Engine, id: string): Promise<void> {
+  await engine.post(`/containers/${id}/stop`)
+}
+
 export function removeContainer(engine: Engine, id: string): Promise<void> {
   return engine.remove(`/containers/${id}?force=1`)
 }
@@ -108,6 +132,12 @@ function fromSummary(summary: Summary): Container {
   const label = (name: string): string | undefined => summary.Labels?.[LABEL + name]
   const exitCode = /^(?:Exited|Restarting) \((-?\d+)\)/.exec(summary.Status)?.[1]
   const networks = Object.entries(summary.NetworkSettings?.Networks ?? {})
+  const mounts = (summary.Mounts ?? []).map(({ Type, Name, Source, Destination, RW }) => ({
+    type: Type,
+    source: Name || Source,
+    target: Destination,
+    read_only: !RW,
+  }))
   return {
     id: summary.Id,
     // A linked container also has names of the form /other/alias.
@@ -123,11 +153,15 @@ function fromSummary(summary: Summary): Container {
     imageLabel: label('image'),
     configHash: label('config-hash'),
     workingDir: label('project.working_dir'),
+    // A path may hold a comma, but each path starts with a slash.
+    configFiles: label('project.config_files')?.split(/,(?=\/|-(?:,|$))/) ?? [],
+    replica: Number(label('container-number') ?? 1),
+    mounts,
     ports: (summary.Ports ?? []).flatMap(({ IP, PublicPort, PrivatePort, Type }) =>
       PublicPort ? [{ hostIp: IP ?? '', hostPort: PublicPort, containerPort: PrivatePort, protocol: Type }] : [],
     ),
     networks: Object.fromEntries(networks.map(([name, { NetworkID }]) => [name, NetworkID])),
-    volumes: unique((summary.Mounts ?? []).flatMap(({ Type, Name }) => (Type === 'volume' && Name ? [Name] : []))),
+    volumes: unique(mounts.flatMap(({ type, source }) => (type === 'volume' ? [source] : []))),
   }
 }
 

@@ -1,4 +1,5 @@
 import { Agent, type AgentOptions, type IncomingMessage, request } from 'node:http'
+import { steadyNow } from '../lib/clock.js'
 import { SitectlError } from '../lib/errors.js'
 import type { Target } from './cli.js'
 import { daemonError } from './failures.js'
@@ -114,7 +115,7 @@ export class Engine {
   #send(method: Method, path: string, body?: object): Promise<Reply> {
     return new Promise((resolve, reject) => {
       if (this.#closed) return reject(daemonError('The connection is closed.'))
-      const sentAt = Date.now()
+      const sentAt = steadyNow()
       const fail = (): void => {
         // An idle connection can be dropped during a long build; only a new one proves the daemon gone.
         const redial = outgoing.reusedSocket && !this.#target.signal?.aborted
@@ -126,7 +127,7 @@ export class Engine {
         incoming.on('end', () => {
           const apiVersion = incoming.headers['api-version']?.toString()
           const status = incoming.statusCode ?? 0
-          resolve({ status, apiVersion, body: Buffer.concat(chunks), sentAt, answeredAt: Date.now() })
+          resolve({ status, apiVersion, body: Buffer.concat(chunks), sentAt, answeredAt: steadyNow() })
         })
       }
       const isTar = body instanceof Uint8Array

@@ -6,15 +6,40 @@ export interface Volume {
   /** The Compose project that created it, and its key there. */
   project: string | undefined
   key: string | undefined
+  createdAt: string | undefined
+  driver: string
+  options: Record<string, string>
+  /** Less Compose's own. */
+  labels: Record<string, string>
 }
 
 export type Labels = Record<string, string> | null
 
+interface Summary {
+  Name: string
+  CreatedAt?: string
+  Driver: string
+  Options: Labels
+  Labels: Labels
+}
+
 export async function listVolumes(engine: Engine): Promise<Volume[]> {
-  const { Volumes } = await engine.get<{ Volumes: { Name: string; Labels: Labels }[] | null }>('/volumes')
+  const { Volumes } = await engine.get<{ Volumes: Summary[] | null }>('/volumes')
   return (Volumes ?? [])
-    .map(({ Name, Labels }) => ({ name: Name, project: Labels?.[`${LABEL}project`], key: Labels?.[`${LABEL}volume`] }))
+    .map(({ Name, CreatedAt, Driver, Options, Labels }) => ({
+      name: Name,
+      project: Labels?.[`${LABEL}project`],
+      key: Labels?.[`${LABEL}volume`],
+      createdAt: CreatedAt,
+      driver: Driver,
+      options: Options ?? {},
+      labels: Object.fromEntries(Object.entries(Labels ?? {}).filter(([name]) => !name.startsWith(LABEL))),
+    }))
     .sort((a, b) => (a.name < b.name ? -1 : 1))
+}
+
+export function isAnonymous(volume: string): boolean {
+  return /^[0-9a-f]{64}$/.test(volume)
 }
 
 export function removeVolume(engine: Engine, name: string): Promise<void> {

@@ -1,3 +1,4 @@
+import { splitArguments } from '../compose/arguments.js'
 import type { Command } from '../lib/text.js'
 
 /** A call of Compose that can be seen in a definition's command. What a script calls cannot. */
@@ -11,7 +12,6 @@ export interface ComposeCall {
   args: string[]
 }
 
-const TAKES_VALUE = /^(-f|-p|--(file|project-name|project-directory|env-file|profile|progress|ansi|parallel))$/
 const CHANGES_CONTEXT = /^(-f|-p|--(file|project-name|project-directory|env-file|compatibility))/
 const CHANGES_SHELL = /^(cd|\.|source|[A-Za-z_]\w*=.*)$/
 
@@ -22,14 +22,10 @@ export function composeCalls(commands: Command[] = []): ComposeCall[] {
       const at = words.findIndex((word, position) => isCompose(word, words[position - 1]))
       shellChanged ||= (at === -1 ? words.slice(0, 2) : words.slice(0, at)).some((word) => CHANGES_SHELL.test(word))
       if (at === -1) return []
-      const rest = words.slice(at + 1)
-      const verbAt = rest.findIndex(
-        (word, position) => !word.startsWith('-') && !TAKES_VALUE.test(rest[position - 1] ?? ''),
-      )
-      const verb = rest[verbAt]
+      const { flags, verb, rest } = splitArguments(words.slice(at + 1))
       if (verb === undefined) return []
-      const ownContext = shellChanged || rest.slice(0, verbAt).some((word) => CHANGES_CONTEXT.test(word))
-      return [{ index, throughSitectl: words[at - 1] === 'sitectl', ownContext, verb, args: rest.slice(verbAt + 1) }]
+      const ownContext = shellChanged || flags.some((word) => CHANGES_CONTEXT.test(word))
+      return [{ index, throughSitectl: words[at - 1] === 'sitectl', ownContext, verb, args: rest }]
     })
   })
 }

@@ -14,7 +14,7 @@ export interface Finding {
 }
 
 /** What a rule says. `at` leads into the Compose files, or into the definition. */
-export interface Remark extends Pick<Finding, 'severity' | 'rule' | 'message' | 'fix'> {
+export interface RuleResult extends Pick<Finding, 'severity' | 'rule' | 'message' | 'fix'> {
   at: (string | number)[]
   inDefinition?: boolean
   /** Given where the rule knows better than `at` can tell. */
@@ -33,7 +33,7 @@ export interface Subject {
   images: Map<string, InspectedImage>
 }
 
-export type Rule = (subject: Subject) => Remark[] | Promise<Remark[]>
+export type Rule = (subject: Subject) => RuleResult[] | Promise<RuleResult[]>
 
 /** Before init, a value may still hold a variable, and then says nothing. */
 export function isUnresolved(value: string): boolean {

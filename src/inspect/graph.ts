@@ -1,10 +1,8 @@
-import { modelError } from '../compose/load.js'
+import { complaintError } from '../compose/complaints.js'
 import { SitectlError } from '../lib/errors.js'
 import type { Site } from '../site/site.js'
 import { readDeclared } from './declared.js'
 import { cycleText, type Edge, edgesOf, startOrder } from './dependencies.js'
-
-const WANTS_VALUES = /env file|variable|interpolat|invalid (spec|proto)/
 
 /** What `graph --json` prints. */
 export interface Graph {
@@ -16,7 +14,7 @@ export interface Graph {
 
 export async function readGraph(site: Site): Promise<Graph> {
   const { model, complaint, notes } = await readDeclared(site)
-  if (!model) throw complaint === undefined ? notSetUpError(notes) : modelError(complaint)
+  if (!model) throw complaint === undefined ? notSetUpError(notes) : complaintError(complaint)
   const { stages, cycles } = startOrder(model)
   const all = edgesOf(model)
   const edges = all.filter(({ to }) => Object.hasOwn(model.services, to))
@@ -28,8 +26,8 @@ export async function readGraph(site: Site): Promise<Graph> {
     })
   }
   // A missing variable or env file does not change the graph, but an inconsistent model has none.
-  if (complaint !== undefined && !WANTS_VALUES.test(complaint)) throw modelError(complaint)
-  const unloaded = complaint === undefined ? [] : [`The graph is drawn although Compose says: ${complaint}`]
+  if (complaint && complaint.kind !== 'needs-values') throw complaintError(complaint)
+  const unloaded = complaint === undefined ? [] : [`The graph is drawn although Compose says: ${complaint.reason}`]
   return { order: stages.flat(), stages, edges, notes: [...notes, ...unloaded] }
 }
 

@@ -2,7 +2,7 @@ import { isConfigHash } from '../compose/config-hashes.js'
 import { imageName, type Model, type Service, sharedServices } from '../compose/model.js'
 import type { Container } from '../docker/containers.js'
 import { type Image, runsImage } from '../docker/images.js'
-import { mountedFiles, startedBefore } from '../site/health/edited-files.js'
+import { mountedFiles, startedBefore } from '../reconcile/observe/edited-files.js'
 
 /** `null` is "no information". */
 export type Marker = boolean | null

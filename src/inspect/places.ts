@@ -4,9 +4,9 @@ import { shortPath } from '../lib/files.js'
 import { readTextFile } from '../lib/text-file.js'
 import { offsetOf, parseYaml, type YamlFile } from '../lib/yaml-file.js'
 import type { Site } from '../site/site.js'
-import type { Remark } from './finding.js'
+import type { RuleResult } from './finding.js'
 
-type Keys = Remark['at']
+type Keys = RuleResult['at']
 
 /** Reads these files only to point into them. One that cannot be parsed is Compose's to complain about. */
 export function readSources(dir: string, files: string[]): YamlFile[] {

@@ -1,19 +1,20 @@
 import { join } from 'node:path'
+import { folderName } from '../compose/project.js'
 import { type Container, listContainers } from '../docker/containers.js'
 import { withEngine } from '../docker/engine.js'
 import { SitectlError } from '../lib/errors.js'
-import { isWithin, realPathIfReachable } from '../lib/files.js'
+import { realPathIfReachable } from '../lib/files.js'
 import { groupBy } from '../lib/lists.js'
 import { readYaml } from '../lib/yaml-file.js'
 import { isFolderReference } from '../plugins/find.js'
 import { siteFileSchema } from '../plugins/schema.js'
-import { isGone } from '../site/identity/folders.js'
-import { projectNameOf } from '../site/identity/ownership.js'
+import { isGone, originsOf } from '../site/identity/folders.js'
+import { projectName } from '../site/identity/identify.js'
 import { urlsOf } from '../site/urls.js'
 import { SITE_FILE } from '../state/checkout.js'
 import type { Context } from '../state/context-schema.js'
 import { readConfig } from '../state/contexts.js'
-import { type CheckoutRecord, readAllRecords } from '../state/record.js'
+import { blankRecord, type CheckoutRecord, readAllRecords } from '../state/record.js'
 
 /** `down` has no containers. `unknown` means that the daemon did not answer. */
 export type SiteState = 'running' | 'starting' | 'degraded' | 'stopped' | 'down' | 'remote' | 'unknown'
@@ -49,7 +50,8 @@ interface Entry {
 /** Every saved context and every checkout that has been reconciled, from one request to the daemon. */
 export async function listSites(signal?: AbortSignal): Promise<SiteList> {
   const config = await readConfig()
-  const records = new Map(readAllRecords().map((record) => [record.dir, record]))
+  const all = readAllRecords()
+  const records = new Map(all.filter(({ displaced }) => !displaced).map((record) => [record.dir, record]))
   const saved = config.contexts.map((context): Entry => {
     const typed = context['project-dir']
     if (context.type === 'remote') return { dir: typed, context }
@@ -59,7 +61,7 @@ export async function listSites(signal?: AbortSignal): Promise<SiteList> {
   const named = new Set(saved.map(({ record }) => record))
   const entries: Entry[] = [
     ...saved,
-    ...[...records.values()].flatMap((record) => (named.has(record) ? [] : [{ dir: record.dir, record }])),
+    ...all.flatMap((record) => (named.has(record) ? [] : [{ dir: record.dir, record }])),
   ]
 
   const listed = entries.some(({ context }) => context?.type !== 'remote') ? await allContainers(signal) : []
@@ -94,21 +96,28 @@ function indexOf(containers: Container[]): Index {
 
 function describe({ dir, context, record }: Entry, index: Index | undefined, current: string | undefined): KnownSite {
   const remote = context?.type === 'remote'
-  const started = remote ? undefined : index?.projectByFolder.get(dir)
-  const project = context?.['compose-project-name'] ?? started ?? record?.project?.name
+  const started = remote || record?.project ? undefined : index?.projectByFolder.get(dir)
+  const known = record ?? blankRecord(dir)
+  const { name: project } = projectName({
+    dir,
+    record: known,
+    setName: context?.['compose-project-name'],
+    modelName: started,
+  })
   // Two checkouts can have one project name; the containers say which of them they came from.
-  const own = ((remote ? [] : index?.byProject.get(project)) ?? []).filter(
-    ({ workingDir = dir }) =>
-      project !== undefined && (isWithin(dir, workingDir) || workingDir === context?.['project-dir']),
+  const named = (remote || project === undefined ? [] : index?.byProject.get(project)) ?? []
+  const origins = originsOf({ dir, formerDirs: known.formerDirs }, named)
+  const own = named.filter(
+    ({ workingDir }) => !workingDir || origins[workingDir] === 'ours' || origins[workingDir] === 'moved',
   )
   return {
-    name: context?.name ?? project ?? projectNameOf(dir),
+    name: context?.name ?? project ?? folderName(dir),
     context: context?.name ?? null,
     current: context !== undefined && context.name === current,
     project: project ?? null,
     host: remote ? (context['ssh-hostname'] ?? null) : null,
     dir,
-    gone: !remote && isGone(dir),
+    gone: !remote && (record?.displaced === true || isGone(dir)),
     plugin: (remote ? undefined : declaredPlugin(dir, record?.plugin)) ?? context?.plugin ?? record?.plugin ?? null,
     state: remote ? 'remote' : index ? stateOf(own) : 'unknown',
     running: own.filter(({ state }) => state === 'running').length,

@@ -2,17 +2,20 @@ import { readConfigHashes } from '../compose/config-hashes.js'
 import { type Model, replicaCount } from '../compose/model.js'
 import { type Container, type Health, replicasByService, withDetail } from '../docker/containers.js'
 import { unique } from '../lib/lists.js'
+import { lastChangeOf, mountedFiles } from '../reconcile/observe/edited-files.js'
 import { holdsOldInlineContent } from '../reconcile/observe/inline-content.js'
 import { healthFacts, type Observation } from '../reconcile/observe/observe.js'
+import { observeSite } from '../reconcile/observe/observe-site.js'
+import { surveyForStart } from '../reconcile/observe/start-survey.js'
 import { identityOf, type ProjectIdentity } from '../reconcile/outcome.js'
 import { type Condition, conditionsOf } from '../reconcile/plan/conditions.js'
+import { makePlan } from '../reconcile/plan/plan.js'
 import type { Run } from '../reconcile/run.js'
-import { diagnose } from '../site/health/diagnose.js'
-import { lastChangeOf, mountedFiles } from '../site/health/edited-files.js'
+import type { Step } from '../reconcile/steps/step.js'
+import { type Diagnosis, diagnose } from '../site/health/diagnose.js'
 import { assessHealth } from '../site/health/health.js'
 import { findRootCauses } from '../site/health/root-cause.js'
 import { urlsOf } from '../site/urls.js'
-import { look } from '../workflows/up.js'
 import { composeCalls } from './compose-calls.js'
 import { type Markers, markersOf, NO_INFORMATION } from './markers.js'
 import { type Verdict, verdictsOf } from './verdicts.js'
@@ -26,21 +29,23 @@ export interface ServiceReport extends Markers, Verdict {
   urls: string[]
 }
 
-/** What `status --json` prints. */
 export interface Status {
   project: ProjectIdentity
   conditions: Condition[]
   services: ServiceReport[]
   /** Containers of services that the model lacks: orphans, and those of inactive profiles. */
   others: ServiceReport[]
-  diagnosis: { headline: string; details: string[]; advice: string[] } | null
+  diagnosis: Diagnosis | undefined
+  /** What an up would do now. */
+  pending: Step[]
   notes: string[]
 }
 
 export async function readStatus(run: Run): Promise<Status> {
-  const { observation } = await look(run, {})
-  const { model, docker, origins } = observation
-  const replicas = replicasByService(docker.containers)
+  const observation = await observeSite(run)
+  const { model } = observation.wanted
+  const { origins } = observation.live
+  const replicas = replicasByService(observation.live.containers)
   const { verdicts, diagnosis, markers } = model ? await examine(run, observation, model) : UNEXAMINED
 
   const report = (name: string): ServiceReport => {
@@ -65,6 +70,7 @@ export async function readStatus(run: Run): Promise<Status> {
     services: [...active].sort().map(report),
     others: [...replicas.keys()].filter((name) => !active.has(name)).map(report),
     diagnosis,
+    pending: run.site.managed ? await pendingSteps(run, observation) : [],
     notes: [
       ...foreign.map((folder) => `Another checkout with the same project name started these containers: ${folder}`),
       ...(upHasOwnContext(observation) && replicas.size > 0
@@ -74,13 +80,18 @@ export async function readStatus(run: Run): Promise<Status> {
   }
 }
 
+async function pendingSteps(run: Run, observation: Observation): Promise<Step[]> {
+  if (makePlan(observation, {}).steps.length === 0) return []
+  return makePlan({ ...observation, survey: await surveyForStart(run, observation) }, {}).steps
+}
+
 interface Examination {
   verdicts: Map<string, Verdict>
   diagnosis: Status['diagnosis']
   markers: Map<string, Markers>
 }
 
-const UNEXAMINED: Examination = { verdicts: new Map(), diagnosis: null, markers: new Map() }
+const UNEXAMINED: Examination = { verdicts: new Map(), diagnosis: undefined, markers: new Map() }
 
 async function examine(run: Run, observation: Observation, model: Model): Promise<Examination> {
   const services = assessHealth(healthFacts(model, observation))
@@ -88,13 +99,12 @@ async function examine(run: Run, observation: Observation, model: Model): Promis
   const suspect = services.some(({ status, container }) => status === 'failed' || container?.state === 'created')
   const [markers, diagnosed] = await Promise.all([
     readMarkers(run, observation, model),
-    suspect ? diagnose(run.site, run.engine, model) : undefined,
+    suspect ? diagnose({ ...run, model }, { ...observation.live, services }) : undefined,
   ])
   const verdicts = verdictsOf(diagnosed ?? { services, ...findRootCauses(model, services) })
-  const { headline, details = [], advice = [], roots = [] } = diagnosed ?? {}
   return {
     verdicts: new Map(verdicts.map((verdict) => [verdict.name, verdict])),
-    diagnosis: headline && roots[0]?.status === 'failed' ? { headline, details, advice } : null,
+    diagnosis: diagnosed?.roots[0]?.status === 'failed' ? diagnosed : undefined,
     markers,
   }
 }
@@ -104,38 +114,41 @@ async function readMarkers(
   observation: Observation,
   model: Model,
 ): Promise<Map<string, Markers>> {
-  const { docker, modelResult, provisional } = observation
-  const listed = replicasByService(docker.containers)
+  const {
+    live,
+    identity: { project, loaded, provisional },
+  } = observation
+  const listed = replicasByService(live.containers)
   const mountsFiles = ({ role, state, service, detail }: Container): boolean =>
     role === 'replica' && state !== 'exited' && !detail && mountedFiles(model, model.services[service] ?? {}).length > 0
-  const comparable = modelResult.model && listed.size > 0 && !provisional && !upHasOwnContext(observation)
+  const comparable = loaded?.model && listed.size > 0 && !provisional && !upHasOwnContext(observation)
   const [containers, hashes] = await Promise.all([
-    withDetail(engine, docker.containers, mountsFiles),
-    comparable ? readConfigHashes(site.checkout, modelResult.json, (name) => listed.get(name)?.[0]?.id) : new Map(),
+    withDetail(engine, live.containers, mountsFiles),
+    comparable ? readConfigHashes(project, loaded.json, (name) => listed.get(name)?.[0]?.id) : new Map(),
   ])
   const files = unique(Object.values(model.services).flatMap((service) => mountedFiles(model, service)))
   const changedAt = new Map(files.map((file) => [file, lastChangeOf(file)]))
   const replicas = replicasByService(containers)
   return markersOf({
     model,
-    env: site.checkout.env,
+    env: project.settings,
     replicas,
     hashes,
-    images: docker.images,
+    images: live.images,
     changedAt,
     outdated: (container) => site.managed && holdsOldInlineContent(observation, container),
   })
 }
 
-function upHasOwnContext({ definition }: Observation): boolean {
+function upHasOwnContext({ wanted: { definition } }: Observation): boolean {
   return composeCalls(definition.docker_compose_up).some(({ verb, ownContext }) => verb === 'up' && ownContext)
 }
 
 function unjudged(name: string, model: Model | undefined): Verdict {
   const service = model?.services[name]
-  const inModel = service?.provider ? 'run by a provider' : 'scaled to 0'
-  const summary = service ? inModel : model ? 'not an active service' : 'the model cannot load yet'
-  return { name, status: 'unchecked', summary, blockedBy: [], hookRunner: null }
+  const inModel = service?.provider ? 'provider' : 'scaled-to-zero'
+  const why = service ? inModel : model ? 'inactive' : 'no-model'
+  return { name, status: 'unchecked', reason: { kind: 'unjudged', why }, blockedBy: [], hookRunner: null }
 }
 
 function healthOf(containers: Container[]): Health | null {

@@ -1,6 +1,6 @@
-import { composeFiles } from '../compose/files.js'
-import { remedyFor } from '../compose/load.js'
+import type { Complaint } from '../compose/complaints.js'
 import { imageName, type Model } from '../compose/model.js'
+import type { ComposeProject } from '../compose/project.js'
 import { withEngine } from '../docker/engine.js'
 import { repositoryOf } from '../docker/image-reference.js'
 import { type InspectedImage, inspectImages } from '../docker/images.js'
@@ -9,7 +9,7 @@ import { unique } from '../lib/lists.js'
 import { loadSite, type Site } from '../site/site.js'
 import type { Checkout } from '../state/checkout.js'
 import { readDeclared } from './declared.js'
-import type { Finding, Remark, Rule } from './finding.js'
+import type { Finding, Rule, RuleResult } from './finding.js'
 import { definitionLocator, placeInCompose, readSources } from './places.js'
 import { databaseNotAwaited, rootCredentials } from './rules/databases.js'
 import {
@@ -69,15 +69,15 @@ export async function validate(checkout: Checkout): Promise<Validation> {
 }
 
 async function validateSite(site: Site): Promise<Validation> {
-  const { target, model, whole = model, complaint, notes } = await readDeclared(site, { whole: true })
-  const sources = readSources(target.dir, composeFiles(target).loaded)
-  const local = model && (await localImages(target, model))
-  const subject = model && whole && local && { site, env: target.env, model, whole, images: local.images }
+  const { project, model, whole = model, complaint, notes } = await readDeclared(site, { whole: true })
+  const sources = readSources(project.dir, project.files.loaded)
+  const local = model && (await localImages(project, model))
+  const subject = model && whole && local && { site, env: project.settings, model, whole, images: local.images }
   const found = subject ? (await Promise.all(RULES.map((rule) => rule(subject)))).flat() : []
-  const remarks = [...rejection(complaint, found), ...missingCopySource(site), ...found, ...obsoleteVersion(sources)]
+  const results = [...rejection(complaint, found), ...missingCopySource(site), ...found, ...obsoleteVersion(sources)]
 
   const locate = definitionLocator(site)
-  const findings = remarks.map(({ severity, rule, at, inDefinition, place: given, message, fix }): Finding => {
+  const findings = results.map(({ severity, rule, at, inDefinition, place: given, message, fix }): Finding => {
     const [keys, place] = inDefinition ? locate(at) : [at, given ?? placeInCompose(sources, at)]
     return { severity, rule, path: pathText(keys), place, message, fix }
   })
@@ -89,14 +89,14 @@ async function validateSite(site: Site): Promise<Validation> {
 
 /** Asks the daemon only if a rule needs an image, and goes on without it. */
 async function localImages(
-  target: Checkout,
+  project: ComposeProject,
   model: Model,
 ): Promise<{ images: Map<string, InspectedImage>; notes: string[] }> {
   const forHealth = healthcheckLeftToImage(model)
   const services = unique([...forHealth, ...userLeftToImage(model)])
   if (services.length === 0) return { images: new Map(), notes: [] }
-  const nameOf = (service: string): string => imageName(model, service, target.env)
-  return withEngine(target, async (engine) => {
+  const nameOf = (service: string): string => imageName(model, service, project.settings)
+  return withEngine(project, async (engine) => {
     const found = await inspectImages(engine, unique(services.map(nameOf)).filter(repositoryOf))
     const images = new Map(
       services.flatMap((service) => {
@@ -113,20 +113,17 @@ async function localImages(
 }
 
 /** Compose's own words, unless a rule has said the same more helpfully. */
-function rejection(complaint: string | undefined, others: Remark[]): Remark[] {
-  if (complaint === undefined) return []
-  const [, from, to] = /service "([^"]+)" depends on undefined service "?([^":\s]+)/.exec(complaint) ?? []
-  const saysTheSame = ({ rule, at }: Remark): boolean =>
-    (rule === 'dependency-cycle' && complaint.includes('dependency cycle')) ||
+function rejection(complaint: Complaint | undefined, others: RuleResult[]): RuleResult[] {
+  if (!complaint) return []
+  const { from, to } = complaint.undefinedDependency ?? {}
+  const saysTheSame = ({ rule, at }: RuleResult): boolean =>
+    (rule === 'dependency-cycle' && complaint.hasCycle) ||
     (rule === 'inactive-dependency' && at[1] === from && at[3] === to)
   if (others.some(saysTheSame)) return []
-  const service = /service "([^"]+)"/.exec(complaint)?.[1]
-  const keys = /\b(?:services|volumes|networks|secrets|configs)(?:\.(?!ya?ml\b)[\w-]+)+/.exec(complaint)?.[0].split('.')
-  const fix = remedyFor(complaint) ?? 'Correct what Compose names, then check again: it stops at its first complaint.'
-  const at = keys ?? (service ? ['services', service] : [])
-  return [{ severity: 'error', rule: 'compose-invalid', at, message: complaint, fix }]
+  const fix = complaint.remedy ?? 'Correct what Compose names, then check again: it stops at its first complaint.'
+  return [{ severity: 'error', rule: 'compose-invalid', at: complaint.keys, message: complaint.reason, fix }]
 }
 
-function pathText(keys: Remark['at']): string {
+function pathText(keys: RuleResult['at']): string {
   return keys.map((key, index) => (typeof key === 'number' ? `[${key}]` : index > 0 ? `.${key}` : key)).join('')
 }

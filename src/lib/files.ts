@@ -43,3 +43,10 @@ export function fileError(verb: string, path: string, cause: unknown): SitectlEr
     : []
   return new SitectlError(`Cannot ${verb} ${path}: ${reason}.`, { code: 'FileAccess', advice })
 }
+
+/** Files that are only there so that git keeps their folder. */
+export const GIT_PLACEHOLDERS = ['.gitkeep', '.keep', '.gitignore']
+
+export function isGitPlaceholder(name: string): boolean {
+  return GIT_PLACEHOLDERS.includes(name)
+}

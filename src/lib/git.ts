@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs'
+import { execFile } from 'node:child_process'
+import { existsSync, statSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
-import { execa } from 'execa'
 import { SitectlError } from './errors.js'
 import { groupBy } from './lists.js'
 import { linesOf } from './text.js'
@@ -15,6 +15,20 @@ export function ignoredPaths(paths: string[]): Promise<string[]> {
   return askEachRepository(paths, (root, names) =>
     git(root, ['check-ignore', '-z', '--stdin'], names.map((name) => `./${name}\0`).join('')),
   )
+}
+
+/** What every clone of this folder has in common: the root commits, each with the folder's place in the repository. */
+export async function historyOf(dir: string): Promise<string[]> {
+  const root = gitRootOf(dir)
+  if (root === undefined) return []
+  // It fails in a repository that has no commit yet.
+  const commits = await git(root, ['rev-list', '--max-parents=0', 'HEAD', '--']).catch(() => '')
+  return linesOf(commits).map((commit) => `${commit}:${relative(root, dir)}`)
+}
+
+export function isLinkedWorktree(dir: string): boolean {
+  const root = gitRootOf(dir)
+  return root !== undefined && statSync(join(root, '.git')).isFile()
 }
 
 export function gitRootOf(dir: string): string | undefined {
@@ -41,13 +55,21 @@ function withSlashOf(original: string, path: string): string {
   return original.endsWith('/') ? `${path}/` : path
 }
 
-async function git(root: string, args: string[], input = ''): Promise<string> {
-  const result = await execa('git', args, { cwd: root, input, reject: false })
-  // check-ignore exits 1 for "none".
-  if (result.exitCode === 0 || result.exitCode === 1) return result.stdout
-  throw new SitectlError(`Cannot ask git about the files in ${root}.`, {
-    code: 'GitFailed',
-    details: linesOf(result.stderr || (result.originalMessage ?? '')),
-    advice: ['Make git status work in that folder, then try again.'],
+// Not execa: loading it would add 30 ms to every up that has work to do.
+function git(root: string, args: string[], input = ''): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const child = execFile('git', args, { cwd: root, maxBuffer: Number.POSITIVE_INFINITY }, (error, stdout, stderr) => {
+      // check-ignore exits 1 for "none".
+      if (!error || error.code === 1) return resolve(stdout)
+      const advice = ['Make git status work in that folder, then try again.']
+      reject(
+        new SitectlError(`Cannot ask git about the files in ${root}.`, {
+          code: 'GitFailed',
+          details: linesOf(stderr || error.message),
+          advice,
+        }),
+      )
+    })
+    child.stdin?.on('error', () => {}).end(input)
   })
 }

@@ -12,3 +12,8 @@ export function groupBy<T, K>(items: T[], keyOf: (item: T) => K): Map<K, T[]> {
   }
   return groups
 }
+
+/** The first item for each key. */
+export function uniqueBy<T>(items: T[], keyOf: (item: T) => unknown): T[] {
+  return [...groupBy(items, keyOf).values()].flatMap((group) => group.slice(0, 1))
+}

@@ -3,7 +3,7 @@ import type * as z from 'zod/mini'
 import { messageOf } from './errors.js'
 import { describeIssue } from './schema-issues.js'
 import { invalidFile, lineAt, readTextFile } from './text-file.js'
-import { findLoneReturn, findSlip, type Slip } from './yaml-typos.js'
+import { findLoneReturn, findTypo, type YamlTypo } from './yaml-typos.js'
 
 export interface YamlFile {
   document: Document
@@ -19,7 +19,7 @@ export function readYaml<T>(file: string, schema: z.ZodMiniType<T>): T | undefin
   const { document, placeOf } = parseYaml(file, text)
   const result = schema.safeParse(plainData(file, document), { reportInput: true })
   if (result.success) return result.data
-  refuse(file, text, findSlip)
+  refuse(file, text, findTypo)
   const { path, problem, advice } = describeIssue(schema, result.error.issues)
   throw invalidFile(`${placeOf(offsetOf(document, path))}: ${problem}`, ...advice)
 }
@@ -35,7 +35,7 @@ export function parseYaml(file: string, text: string): YamlFile {
   }
   const [error] = document.errors
   if (error) {
-    refuse(file, text, findSlip)
+    refuse(file, text, findTypo)
     const problem = error.code === 'MULTIPLE_DOCS' ? 'A second YAML document starts here' : error.message
     const advice = error.code === 'TAB_AS_INDENT' ? 'Indent with spaces.' : 'Correct the YAML at that place.'
     throw invalidFile(`${placeOf(error.pos[0])}: ${problem}.`, advice)
@@ -68,10 +68,10 @@ export function offsetOf(document: Document, path: PropertyKey[]): number {
   return offset
 }
 
-function refuse(file: string, text: string, find: (text: string) => Slip | undefined): void {
+function refuse(file: string, text: string, find: (text: string) => YamlTypo | undefined): void {
   const bare = text.replace(/^\uFEFF/, '')
-  const slip = find(bare)
-  if (slip) throw invalidFile(`${file}:${lineAt(bare, slip.offset)}: ${slip.problem}`, slip.advice)
+  const typo = find(bare)
+  if (typo) throw invalidFile(`${file}:${lineAt(bare, typo.offset)}: ${typo.problem}`, typo.advice)
 }
 
 /** As people mean it: `[sleep, 1.10]` holds words, and a key with no value is left out. */

@@ -4,14 +4,12 @@ import { readCached } from '../cache/entry.js'
 import { statIfPresent } from '../lib/files.js'
 import { digest } from '../lib/fingerprint.js'
 import { stateFolders } from '../state/folders.js'
-import { type Candidate, likelyName, type Plugin } from './plugin.js'
-import { definitionSchema } from './schema.js'
+import { type CreateDefinition, definitionSchema } from './schema.js'
 
 const cachedSchema = z.object({ identity: z.string(), description: z.string(), definitions: z.array(definitionSchema) })
 
 /** A plugin of the Go sitectl. It is asked once for each version of its file. */
-export async function loadExecutable(candidate: Candidate): Promise<Plugin> {
-  const { path } = candidate
+export async function askExecutable(path: string): Promise<{ description: string; definitions: CreateDefinition[] }> {
   const stats = statIfPresent(path)
   const identity = [stats?.dev, stats?.ino, stats?.size, stats?.mtimeNs, stats?.ctimeNs].join()
   const cacheFile = join(stateFolders().cache, 'executables', `${digest(path)}.json`)
@@ -24,11 +22,5 @@ export async function loadExecutable(candidate: Candidate): Promise<Plugin> {
     known = { identity, ...(await askMetadata(path)) }
     saveCached(cacheFile, known)
   }
-  return {
-    ...candidate,
-    name: likelyName(candidate),
-    file: path,
-    description: known.description,
-    definitions: known.definitions,
-  }
+  return { description: known.description, definitions: known.definitions }
 }

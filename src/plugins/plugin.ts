@@ -30,7 +30,8 @@ export interface Plugin extends Candidate {
 export async function loadPlugin(candidate: Candidate): Promise<Plugin> {
   try {
     if (candidate.source !== 'executable') return readPluginFolder(candidate)
-    return await (await import('./executable.js')).loadExecutable(candidate)
+    const { askExecutable } = await import('./executable.js')
+    return { ...candidate, name: likelyName(candidate), file: candidate.path, ...(await askExecutable(candidate.path)) }
   } catch (error) {
     throw error instanceof SitectlError ? brokenPluginError(candidate, error.message, error) : error
   }

@@ -71,13 +71,14 @@ export const definitionSchema = z.strictObject({
     'Files that must exist before the site starts. Left out: file secrets and required env files.',
   ),
   init_volumes: optional(z.array(volume), 'Volumes that prove a first start. Left out: all mounted named volumes.'),
+  data_folders: optional(z.array(innerPath), 'Folders in the checkout that hold data. `clean` deletes them.'),
   images: optional(
     z.array(image).check(distinct(({ service }) => service, 'repeats a service')),
     'Images that are built here. Left out: services with `build`.',
   ),
   docker_compose_init: optional(commands, 'Run when an artifact or an init volume is missing.'),
   docker_compose_build: optional(commands, 'Left out: build the services that need it.'),
-  docker_compose_up: optional(commands, 'Left out: docker compose up -d --remove-orphans'),
+  docker_compose_up: optional(commands, 'Left out: docker compose up -d'),
   one_shots: optional(z.array(text), 'Services that are meant to exit 0, though nothing waits for them.'),
 })
 

@@ -1,66 +1,104 @@
-import { forgetRecord, saveRecord } from '../cache/save.js'
-import { unique } from '../lib/lists.js'
+import { isWithin } from '../lib/files.js'
+import { historyOf } from '../lib/git.js'
+import { artifactUses, credentialsAmong } from '../site/artifacts/uses.js'
+import { holdingsOf } from '../site/data/claims.js'
+import { type DataSurvey, neighboursOf } from '../site/data/survey.js'
+import type { SiteFacts } from '../site/facts.js'
 import { folderIdOf } from '../site/identity/folders.js'
-import { checkGuards } from '../site/identity/ownership.js'
+import type { Site } from '../site/site.js'
 import { withLock } from '../state/lock.js'
-import type { CheckoutRecord } from '../state/record.js'
-import type { Observation } from './observe/observe.js'
+import { type CheckoutRecord, type ImageRecord, knowsCredentials } from '../state/record.js'
+import { recordCredentials, recordImages, recordOwnership } from '../state/record-changes.js'
+import { tellOfTakeover } from './notices.js'
+import { hintsFrom, type Observation, observe, type Surveyed, withRecord } from './observe/observe.js'
+import { surveyForStart } from './observe/start-survey.js'
 import { buildNeeds, imageRecordOf } from './plan/build-needs.js'
+import { preflight } from './preflight.js'
 import type { Run } from './run.js'
+import type { ReconcileOptions } from './steps/step.js'
 
-/** Checks the guards, then records that the project is this checkout's, with what was found and is trusted. */
-export function claimProject(run: Run, observation: Observation, newSecrets: boolean): Promise<Observation> {
-  const { checkout } = run.site
-  // Two checkouts of one name could otherwise both find it free.
-  return withLock({ subject: `project ${observation.scope.project}`, signal: checkout.signal }, async () => {
-    for (const warning of await checkGuards(checkout, run.engine, observation, { newSecrets }))
-      run.reporter.warn(warning)
-    const { id } = await run.engine.info()
-    const record = {
-      ...withFindings(observation),
-      folderId: folderIdOf(checkout.dir),
-      plugin: run.site.plugin,
-      project: claimOf(observation, id),
-    }
-    saveRecord(record)
-    if (observation.movedFrom) forgetRecord(observation.movedFrom)
-    return { ...observation, record }
+/** Runs the checks, then records that the project and its data are this checkout's. */
+export function claimProject<Survey extends DataSurvey>(
+  { site }: Run,
+  facts: SiteFacts,
+  survey: Survey,
+  check: (survey: Survey) => Promise<void> | void,
+): Promise<CheckoutRecord> {
+  // Two checkouts could otherwise both find a name or a store free.
+  return withLock({ subject: 'claims', signal: site.checkout.signal }, async () => {
+    const current = { ...survey, neighbours: neighboursOf(facts, survey.stores) }
+    await check(current)
+    const { history } = facts.stored.record
+    return recordHoldings(site, facts, current, history?.length ? history : await historyOf(site.checkout.dir))
   })
 }
 
-function claimOf(
-  { model, provisional, record, initVolumes, docker }: Observation,
-  daemon: string,
-): CheckoutRecord['project'] {
-  if (!model || provisional) return record.project
-  const existing = new Set(docker.volumes.map(({ name }) => name))
-  const volumes = Object.values(model.volumes ?? {})
-  const current = new Set(volumes.map(({ name }) => name))
-  // Volumes of another profile or an earlier name still hold data that the secrets open.
-  const earlier = (names: string[] = []): string[] => names.filter((name) => existing.has(name) && !current.has(name))
-  return {
-    name: model.name,
-    daemon,
-    claimedAt: Date.now(),
-    initVolumes: [...initVolumes.map(({ name }) => name), ...earlier(record.project?.initVolumes)],
-    externalVolumes: [
-      ...volumes.filter(({ external }) => external).map(({ name }) => name),
-      ...earlier(record.project?.externalVolumes),
-    ],
-  }
-}
-
-function withFindings({ record, artifacts, builds }: Observation): CheckoutRecord {
-  const secrets = artifacts.filter(({ value_from, fault }) => value_from === 'RandomSecret' && !fault)
-  const needed = new Set(buildNeeds(builds, record.images).map(({ service }) => service))
-  const trusted = builds.flatMap((build) =>
-    build.id && build.policy !== 'Never' && !needed.has(build.service)
+/** Claims the project for a reconcile, and records the credentials and images that it was found with. */
+export async function claimForReconcile(
+  run: Run,
+  observation: Surveyed,
+  options: ReconcileOptions,
+  quiet = false,
+): Promise<Surveyed> {
+  const claimed = await claimProject(run, observation, observation.survey, async (survey) => {
+    await preflight(run, { ...observation, survey }, options)
+    if (!quiet) tellOfTakeover(run, observation, survey)
+  })
+  const { wanted, live } = observation
+  const credentials = credentialsAmong(live.artifacts, artifactUses(observation, wanted.definition))
+  const present = credentials.flatMap(({ fingerprint, ...rest }) =>
+    fingerprint === undefined ? [] : [{ ...rest, fingerprint }],
+  )
+  // Until the project is claimed, its data has not been looked at either.
+  const known = isSettled(observation) ? recordCredentials(claimed, present) : claimed
+  const needed = new Set(buildNeeds(live.builds, known.images).map(({ service }) => service))
+  const trusted = live.builds.flatMap((build): [string, ImageRecord][] =>
+    build.id && build.policy !== 'Never' && !needed.has(build.service) && !known.images[build.service]
       ? [[build.service, imageRecordOf(build, build.id)]]
       : [],
   )
-  return {
-    ...record,
-    secrets: unique([...record.secrets, ...secrets.map(({ path }) => path)]),
-    images: { ...Object.fromEntries(trusted), ...record.images },
+  return { ...withRecord(observation, recordImages(known, trusted)), survey: observation.survey }
+}
+
+/** Observes what a step has changed, and checks it again. `quiet` is for what the step's own commands may have made. */
+export async function reobserve(
+  run: Run,
+  before: Observation,
+  options: ReconcileOptions,
+  { reuseModel = false, quiet = false } = {},
+): Promise<Surveyed> {
+  const { entry } = before.stored
+  const observation = await observe(run, {
+    entry,
+    hints: hintsFrom(before),
+    reuse: reuseModel ? before : undefined,
+    adopt: options.adopt,
+  })
+  return claimForReconcile(run, { ...observation, survey: await surveyForStart(run, observation) }, options, quiet)
+}
+
+export function recordHoldings(
+  site: Site,
+  facts: SiteFacts,
+  survey: DataSurvey,
+  history = facts.stored.record.history,
+): CheckoutRecord {
+  const { identity, stored, live } = facts
+  const { record, former, displaced } = stored
+  const { name } = identity
+  const startedFrom = [...live.containers, ...live.otherContainers].flatMap(({ workingDir }) => workingDir ?? [])
+  const ownership = {
+    folderId: folderIdOf(record.dir),
+    history,
+    plugin: site.plugin,
+    formerDirs: record.formerDirs?.filter((dir) => startedFrom.some((folder) => isWithin(dir, folder))),
+    credentialsUnknown: knowsCredentials(record) ? undefined : true,
+    ...(name && isSettled(facts) && holdingsOf({ ...survey, ...live, name, record, now: Date.now() })),
   }
+  return recordOwnership(record, ownership, { displaced, superseded: former ? [former] : [] })
+}
+
+/** Whether the project's name and stores are certain. */
+function isSettled({ identity }: SiteFacts): boolean {
+  return !identity.provisional && identity.loaded?.model !== undefined
 }

@@ -1,57 +1,98 @@
-import type { CacheEntry } from '../cache/entry.js'
-import { forgetCacheEntry } from '../cache/save.js'
+import { setImmediate } from 'node:timers/promises'
 import { killContainer, listContainers } from '../docker/containers.js'
 import { withEngine } from '../docker/engine.js'
-import { checkWritable } from '../site/artifacts/write.js'
-import { claimProject } from './claim.js'
 import type { Observation } from './observe/observe.js'
-import { makePlan, type PlanOptions } from './plan/plan.js'
-import { perform, type Run, type TimedStep } from './run.js'
+import type { Run } from './run.js'
 import { runBuild } from './steps/build.js'
+import { runDown } from './steps/down.js'
 import { runInit } from './steps/init.js'
+import { runKeepName } from './steps/keep-name.js'
+import { runOrphans } from './steps/orphans.js'
+import { runReattach } from './steps/reattach.js'
+import { runRemoveFile } from './steps/remove-file.js'
+import { runRemoveVolume } from './steps/remove-volume.js'
+import type { DoneStep, Step } from './steps/step.js'
+import { runStop } from './steps/stop.js'
 import { runUp } from './steps/up.js'
 
-export interface ExecuteOptions extends PlanOptions {
-  newSecrets?: boolean
-  waitSeconds?: number
+export interface Performed {
+  done: DoneStep[]
+  /** The last that a step made. */
+  observation?: Observation
 }
 
-export interface Execution {
-  observation: Observation
-  entry: CacheEntry | undefined
-  options: ExecuteOptions
-  done: TimedStep[]
+/** Performs the steps of any plan. After one that has observed afresh, `replan` gives those that are left. */
+export async function runSteps(
+  run: Run,
+  steps: Step[],
+  replan?: (observation: Observation, done: Step[]) => Step[],
+): Promise<Performed> {
+  const performed: Performed = { done: [] }
+  for (let [step, ...rest] = steps; step; [step, ...rest] = rest) {
+    const { observation, milliseconds } = await timed(run, step)
+    performed.done.push({ ...step, milliseconds })
+    performed.observation = observation ?? performed.observation
+    if (observation && replan) rest = replan(observation, performed.done)
+  }
+  return performed
 }
 
-/** Carries out the plan, making it afresh after each step, since init and build change what is missing. */
-export async function execute(run: Run, { entry, options, ...start }: Execution): Promise<Execution> {
-  const done = [...start.done]
-  checkWritable(
-    run.site.checkout.dir,
-    start.observation.artifacts.filter(({ fault }) => fault),
-  )
-  let observation = await claimProject(run, start.observation, options.newSecrets ?? false)
-  forgetCacheEntry(run.site.checkout.dir)
-  for (;;) {
-    const [step] = makePlan({ observation, entry, options, done }).steps
-    if (!step) return { observation, entry, options, done }
-    const action = step.kind === 'init' ? runInit : step.kind === 'build' ? runBuild : runUp
-    const work = async (): Promise<void> => {
-      observation = await action(run, step, observation, options).catch(async (error: unknown) => {
-        if (run.site.checkout.signal?.aborted) await stopOneOffs(run, observation)
-        throw error
-      })
-    }
-    done.push(await perform(run, step, work))
+function perform(run: Run, step: Step): Promise<Observation | undefined> {
+  switch (step.kind) {
+    case 'keep-name':
+      return runKeepName(step)
+    case 'stop':
+      return runStop(run, step)
+    case 'orphans':
+      return runOrphans(run, step)
+    case 'reattach':
+      return runReattach(run, step)
+    case 'init':
+      return runInit(run, step)
+    case 'build':
+      return runBuild(run, step)
+    case 'up':
+      return runUp(run, step)
+    case 'down':
+      return runDown(run, step)
+    case 'remove-volume':
+      return runRemoveVolume(run, step)
+    case 'remove-file':
+      return runRemoveFile(step)
+    default:
+      throw new Error(`Unknown step: ${(step satisfies never as Step).kind}`)
+  }
+}
+
+async function timed(run: Run, step: Step): Promise<{ observation?: Observation; milliseconds: number }> {
+  const { site, reporter } = run
+  site.checkout.signal?.throwIfAborted()
+  reporter.stepStarted(step)
+  const startedAt = performance.now()
+  const end = (succeeded: boolean): number => {
+    const milliseconds = Math.round(performance.now() - startedAt)
+    reporter.stepEnded(step, milliseconds, succeeded)
+    return milliseconds
+  }
+  try {
+    const observation = await perform(run, step)
+    // A signal that came during synchronous work is delivered only on the next turn of the event loop.
+    await setImmediate()
+    site.checkout.signal?.throwIfAborted()
+    return { observation, milliseconds: end(true) }
+  } catch (error) {
+    end(false)
+    if (site.checkout.signal?.aborted && 'observation' in step) await stopOneOffs(run, step.observation)
+    throw error
   }
 }
 
 /** The container of an interrupted `docker compose run` outlives its client when it ignores the signal. */
-async function stopOneOffs({ site }: Run, { scope, docker }: Observation): Promise<void> {
-  if (scope.project === undefined) return
-  const older = new Set(docker.containers.map(({ id }) => id))
+async function stopOneOffs({ site }: Run, { identity, live }: Observation): Promise<void> {
+  if (identity.name === undefined) return
+  const older = new Set(live.containers.map(({ id }) => id))
   return withEngine({ ...site.checkout, signal: AbortSignal.timeout(3000) }, async (engine) => {
-    const containers = await listContainers(engine, scope.project)
+    const containers = await listContainers(engine, identity.name)
     const started = containers.filter(
       ({ id, role, state }) => role === 'one-off' && state === 'running' && !older.has(id),
     )

@@ -24,11 +24,14 @@ export async function loadSite(checkout: Checkout): Promise<Site> {
     return { checkout, managed: true, plugin: undefined, definition, source: file }
   }
   const reference = declared?.plugin ?? checkout.context?.plugin
-  if (!reference)
-    return { checkout, managed: false, plugin: undefined, definition: { name: 'default' }, source: undefined }
+  if (!reference) return unmanagedSite(checkout)
   const plugin = await findPlugin(reference, checkout.dir)
   const definition = chooseDefinition(plugin.definitions, declared?.definition, `The plugin ${plugin.name}`)
   return { checkout, managed: true, plugin: plugin.name, definition, source: plugin.file }
+}
+
+export function unmanagedSite(checkout: Checkout): Site {
+  return { checkout, managed: false, plugin: undefined, definition: { name: 'default' }, source: undefined }
 }
 
 export function chooseDefinition(all: CreateDefinition[], name: string | undefined, owner: string): CreateDefinition {

@@ -47,6 +47,10 @@ export function isManaged({ dir, context }: Checkout): boolean {
   return Boolean(context?.plugin) || existsSync(join(dir, SITE_FILE))
 }
 
+export function isCheckout(dir: string): boolean {
+  return [SITE_FILE, ...BASE_NAMES].some((name) => existsSync(join(dir, name)))
+}
+
 function fromContext(context: Context): Choice {
   if (context.type === 'remote') return { kind: 'remote', context }
   const checkout = checkoutAt(context['project-dir'], context)
@@ -58,7 +62,7 @@ function nearestCheckout(config: SavedConfig): Checkout | undefined {
   const cwd = process.cwd()
   for (let dir = cwd; ; dir = dirname(dir)) {
     const context = contexts.get(dir)
-    if (context || [SITE_FILE, ...BASE_NAMES].some((name) => existsSync(join(dir, name)))) {
+    if (context || isCheckout(dir)) {
       const typedDir = resolve(process.env.PWD ?? cwd, relative(cwd, dir))
       return checkoutAt(realPathIfReachable(typedDir) === dir ? typedDir : dir, context)
     }

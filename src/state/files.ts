@@ -10,8 +10,17 @@ export function recordsFolder(): string {
   return join(stateFolders().data, 'checkouts')
 }
 
-export function recordFile(checkoutDir: string): string {
-  return join(recordsFolder(), `${digest(checkoutDir)}.json`)
+/** A displaced record makes room for that of the folder which now has its path. */
+export function recordFile({
+  dir,
+  displaced,
+  folderId,
+}: {
+  dir: string
+  displaced?: boolean
+  folderId?: string
+}): string {
+  return join(recordsFolder(), `${digest(displaced ? [dir, folderId] : dir)}.json`)
 }
 
 export function cacheFile(checkoutDir: string): string {

@@ -2,13 +2,15 @@ import { mkdirSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { lock } from 'proper-lockfile'
-import { dataFolderError } from '../cache/save.js'
 import { hasErrorCode, SitectlError } from '../lib/errors.js'
 import type { Checkout } from './checkout.js'
 import { LOCK_STALE_MS, lockFolder } from './files.js'
+import { dataFolderError } from './folders.js'
+import { leftoverChild } from './leftover-child.js'
 import { isNestedRun } from './nesting.js'
 
 const RETRY_MS = 50
+const CHILD_POLL_MS = 200
 
 export interface LockRequest {
   subject: string
@@ -31,7 +33,12 @@ export function withCheckoutLock<T>(
   headStart?.discard()
   if (isNestedRun(dir)) return work({ waited: false, signal })
   const onWait = (): void => notify(`Waiting for another sitectl command to finish in ${dir}`)
-  return withLock({ subject: dir, signal, onWait }, work)
+  return withLock({ subject: dir, signal, onWait }, async (hold) => {
+    const child = await leftoverChild(dir)
+    if (child) notify(`Waiting for process ${child}, which a killed sitectl command left at work in ${dir}`)
+    while (child && (await leftoverChild(dir))) await sleep(CHILD_POLL_MS, undefined, { signal: hold.signal })
+    return work({ ...hold, waited: hold.waited || child !== undefined })
+  })
 }
 
 export async function withLock<T>(request: LockRequest, work: (hold: Hold) => Promise<T>): Promise<T> {

@@ -5,51 +5,90 @@ import { SitectlError } from '../lib/errors.js'
 import { unlessMissing } from '../lib/files.js'
 import { recordFile, recordsFolder } from './files.js'
 
-const VERSION = 1
-const names = z.array(z.string())
-const hashes = z.record(z.string(), z.string())
+// The schemas are loose, so that keys from a later sitectl survive a change.
 
-const recordSchema = z.object({
+const VERSION = 1
+const text = z.string()
+const names = z.array(text)
+const hashes = z.record(text, text)
+
+const storeSchema = z.looseObject({
+  kind: z.enum(['volume', 'anonymous', 'folder']),
+  /** Its key in the Compose file, SERVICE:PATH, or the folder. */
+  name: text,
+  /** The volume's name, or the folder's path, which is relative inside the checkout. */
+  source: text,
+  database: z.boolean(),
+  /** Tells a volume from a later one of the same name. */
+  createdAt: z.optional(text),
+  /** Where an anonymous volume is mounted. */
+  mount: z.optional(z.looseObject({ service: text, replica: z.number(), path: text })),
+})
+
+/** A Compose project on one daemon that the checkout has used. Of two checkouts' claims, the later holds. */
+const claimSchema = z.looseObject({
+  name: text,
+  daemon: text,
+  daemonRoot: z.optional(text),
+  claimedAt: z.number(),
+  initVolumes: names,
+  externalVolumes: names,
+  stores: z.optional(z.array(storeSchema)),
+  /** The site was cleaned, and no longer uses what is left. */
+  cleaned: z.optional(z.boolean()),
+})
+
+const recordSchema = z.looseObject({
   version: z.literal(VERSION),
-  dir: z.string(),
+  dir: text,
   /** Survives a rename of the folder. */
-  folderId: z.optional(z.string()),
-  plugin: z.optional(z.string()),
-  /** The Compose project that this checkout owns. Of two claims on one daemon, the later holds. */
-  project: z.optional(
-    z.object({
-      name: z.string(),
-      daemon: z.string(),
-      claimedAt: z.number(),
-      initVolumes: names,
-      externalVolumes: names,
-    }),
-  ),
+  folderId: z.optional(text),
+  /** Git's root commits, each with the checkout's place in the repository. */
+  history: z.optional(names),
+  /** Where the checkout was before, as long as containers from there exist. */
+  formerDirs: z.optional(names),
+  /** Another folder has since taken the place of this one. */
+  displaced: z.optional(z.boolean()),
+  /** The name that an earlier folder gave the project. It takes the place of today's folder's. */
+  keptName: z.optional(text),
+  plugin: z.optional(text),
+  project: z.optional(claimSchema),
+  /** Other names and daemons under which data survives. */
+  earlierProjects: z.optional(z.array(claimSchema)),
+  folders: z.optional(z.array(storeSchema)),
   initFinished: z.boolean(),
   /** Kept from the start of an init until a successful up, to find containers that mount a replaced artifact. */
-  beforeInit: z.optional(z.object({ artifacts: hashes, containers: names })),
+  beforeInit: z.optional(z.looseObject({ artifacts: hashes, containers: names })),
   /** The inline secrets and configs that each service was last started with, and the containers that hold older ones. */
-  inline: z.optional(z.object({ services: hashes, outdated: names })),
-  /** The paths of the `RandomSecret` artifacts that the site has run with. */
+  inline: z.optional(z.looseObject({ services: hashes, outdated: names })),
+  /** The paths of the generated credentials that the site has run with. */
   secrets: names,
+  /** A fingerprint of each credential that the site has run with. */
+  credentials: z.optional(hashes),
+  /** No reconcile has looked at the credentials yet, so one that is not listed may still open the data. */
+  credentialsUnknown: z.optional(z.boolean()),
   /** What each `copy_from` artifact held when it was copied. */
   copies: hashes,
   /** What each service's image was built from. The id is empty until the build has succeeded. */
-  images: z.record(z.string(), z.object({ id: z.string(), recipe: z.string(), files: z.optional(z.string()) })),
+  images: z.record(text, z.looseObject({ id: text, recipe: text, files: z.optional(text) })),
 })
 
-/** What must outlive the cache. It holds names and hashes, never values. */
+/** What must outlive the cache. It holds names and hashes, never values. Change it through record-changes.ts. */
 export type CheckoutRecord = z.infer<typeof recordSchema>
+export type Claim = z.infer<typeof claimSchema>
+export type RecordedStore = z.infer<typeof storeSchema>
+export type ImageRecord = CheckoutRecord['images'][string]
 
 export function blankRecord(dir: string): CheckoutRecord {
   return { version: VERSION, dir, initFinished: true, secrets: [], copies: {}, images: {} }
 }
 
-export function readRecord(dir: string): CheckoutRecord | 'damaged' {
-  const file = recordFile(dir)
-  const text = unlessMissing(file, (path) => readFileSync(path, 'utf8'))
-  if (text === undefined) return blankRecord(dir)
-  const stored = parseJson(text)
+/** The record that is stored for this path. Whether it is about the folder that is there now is another question. */
+export function readRecord(dir: string): CheckoutRecord | 'damaged' | undefined {
+  const file = recordFile({ dir })
+  const content = unlessMissing(file, (path) => readFileSync(path, 'utf8'))
+  if (content === undefined) return undefined
+  const stored = parseJson(content)
   if (z.object({ version: z.number().check(z.gt(VERSION)) }).safeParse(stored).success) {
     throw new SitectlError(`The record of this checkout, ${file}, was written by a newer sitectl.`, {
       code: 'RecordTooNew',
@@ -66,12 +105,31 @@ export function readAllRecords(): CheckoutRecord[] {
   return entries
     .filter((entry) => entry.isFile() && entry.name.endsWith('.json'))
     .map(({ name }) => unlessMissing(join(folder, name), (path) => readFileSync(path, 'utf8')) ?? '')
-    .flatMap((text) => recordSchema.safeParse(parseJson(text)).data ?? [])
+    .flatMap((content) => recordSchema.safeParse(parseJson(content)).data ?? [])
 }
 
-function parseJson(text: string): unknown {
+/** The current one comes first. */
+export function claimsOf({ project, earlierProjects = [] }: CheckoutRecord): Claim[] {
+  return [...(project ? [project] : []), ...earlierProjects]
+}
+
+export function isOnDaemon({ daemon, daemonRoot }: Claim, { id, root }: { id: string; root: string }): boolean {
+  return daemon === id && (daemonRoot ?? root) === root
+}
+
+export function withoutStores(record: CheckoutRecord, sources: string[]): CheckoutRecord {
+  const stores = record.project?.stores?.filter(({ source }) => !sources.includes(source))
+  return { ...record, project: record.project && { ...record.project, stores } }
+}
+
+/** Whether a credential that the record does not list is certain to be new. */
+export function knowsCredentials(record: CheckoutRecord): boolean {
+  return !record.credentialsUnknown && claimsOf(record).length + (record.folders?.length ?? 0) > 0
+}
+
+function parseJson(content: string): unknown {
   try {
-    return JSON.parse(text)
+    return JSON.parse(content)
   } catch {
     return undefined
   }

@@ -1,12 +1,15 @@
 import { interruptedError, messageOf, SitectlError, usageError } from '../lib/errors.js'
 import { fileError } from '../lib/files.js'
 import { linesOf } from '../lib/text.js'
+import { StartFailure } from '../reconcile/start-failure.js'
 import { adviceLine } from './advice.js'
+import { startFailureError } from './health.js'
 import { type Line, paint } from './output.js'
 
 /** Sorts what was thrown into the user's problems and ours. */
 export function asFailure(error: unknown): SitectlError {
   if (error instanceof SitectlError) return error
+  if (error instanceof StartFailure) return startFailureError(error)
   if (error instanceof Error && error.name === 'ExitPromptError') return interruptedError()
   if (error instanceof Error && 'oclif' in error) {
     const [message = '', ...advice] = linesOf(error.message.replace(/:\n\s+/, ': ')).map((line) => line.trim())

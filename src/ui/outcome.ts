@@ -1,9 +1,10 @@
-import { abridge } from '../lib/text.js'
 import type { Outcome } from '../reconcile/outcome.js'
 import type { Condition } from '../reconcile/plan/conditions.js'
 import type { ServiceUrl } from '../site/urls.js'
+import { allCauses, someCauses } from './causes.js'
+import { keptDocuments } from './kept.js'
 import { BAD, duration, GOOD, type Line, paint } from './output.js'
-import { planLines } from './steps.js'
+import { planLines, stepDocuments } from './steps.js'
 
 export function outcomeLines({ project, cache, dryRun, conditions, steps, urls, kept }: Outcome): Line[] {
   const name = project.name ?? project.dir
@@ -20,13 +21,33 @@ export function outcomeLines({ project, cache, dryRun, conditions, steps, urls, 
   return ['', ...conditionLines(conditions), '', [paint('bold', name), ` ${state} `, took], ...urlLines(urls)]
 }
 
+/** What `compose up --json` prints. */
+export function outcomeDocument({ conditions, steps, kept, ...rest }: Outcome): object {
+  return {
+    ...rest,
+    conditions: conditions.map(conditionDocument),
+    steps: stepDocuments(steps),
+    kept: kept && keptDocuments(kept),
+  }
+}
+
 export function conditionLines(conditions: Condition[]): Line[] {
-  return conditions.map(({ type, status, reason, message }) => [
-    status === 'True' ? GOOD : BAD,
+  return conditions.map(({ type, reason, causes }) => [
+    causes.length === 0 ? GOOD : BAD,
     ` ${type.padEnd(17)}`,
     paint('dim', reason),
-    message && `: ${abridge(message.split('; '), 4, '; ')}`,
+    causes.length === 0 ? '' : `: ${someCauses(causes)}`,
   ])
+}
+
+export function conditionDocument({ type, reason, causes, observedGeneration }: Condition): object {
+  return {
+    type,
+    status: causes.length === 0 ? 'True' : 'False',
+    reason,
+    message: allCauses(causes),
+    observedGeneration,
+  }
 }
 
 export function urlLines(urls: ServiceUrl[]): Line[] {

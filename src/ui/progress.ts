@@ -1,5 +1,8 @@
+import type { Cause } from '../reconcile/causes.js'
 import type { Reporter } from '../reconcile/run.js'
 import type { Step } from '../reconcile/steps/step.js'
+import type { ServiceGroup } from '../site/health/health.js'
+import { someCauses } from './causes.js'
 import { BAD, duration, GOOD, type Line, paint, render, tell } from './output.js'
 import { commandLine, isRemoval, stepHeading, stepTitle } from './steps.js'
 
@@ -11,21 +14,28 @@ export class Progress implements Reporter {
   #awaited = ''
   #stepStartedAt = performance.now()
   #drawn = false
+  #steps = 0
 
   note = (message: string): void => this.#tell([message])
 
   warn = (message: string): void => this.#tell([[paint('yellow', 'Warning: '), message]])
 
+  needsReconcile(causes: Cause[]): void {
+    this.#tell([[paint('yellow', 'Hint: '), `${someCauses(causes, 2)}; run sitectl compose reconcile first.`]])
+  }
+
   stepStarted(step: Step): void {
+    this.#steps++
     this.#stepStartedAt = performance.now()
-    if (!isRemoval(step)) this.#tell(stepHeading(step))
+    if (!isRemoval(step)) this.#tell(stepHeading(step, this.#steps))
   }
 
   commandStarted(command: string): void {
     this.#tell([commandLine(command)])
   }
 
-  waiting(what: string, childActive: boolean): void {
+  waiting(awaited: ServiceGroup[], childActive: boolean): void {
+    const what = someCauses(awaited.map((group) => ({ kind: 'health', ...group })))
     const text = `waiting for ${what}`
     // On a terminal, Compose draws its own progress.
     if (this.#live && !childActive) this.#draw(text)

@@ -47,9 +47,9 @@ export async function requireConsent(question: string, { yes, signal }: Consent)
 export function confirmTeardown({ yes, signal }: Consent): Confirm {
   return async ({ steps, kept, phrase }) => {
     tell([paint('bold', 'This will permanently remove:'), ...planLines(steps, kept), ''])
-    if (yes) return
+    if (yes) return false
     checkCanAsk(`It takes the phrase "${phrase}".`)
-    if ((await askText(`Type "${phrase}" to go on:`, undefined, signal)) === phrase) return
+    if ((await askText(`Type "${phrase}" to go on:`, undefined, signal)) === phrase) return true
     throw new SitectlError(`That was not "${phrase}", so nothing was removed.`, { code: 'Declined' })
   }
 }

@@ -1,21 +1,13 @@
 import type { Markers } from '../inspect/markers.js'
 import type { ServiceReport, Status } from '../inspect/status.js'
-import type { Verdict } from '../inspect/verdicts.js'
 import { abridge, commandText } from '../lib/text.js'
 import { adviceLine } from './advice.js'
-import { conditionLines } from './outcome.js'
-import { BAD, type Colour, type Line, paint, type Span } from './output.js'
+import { diagnosisText } from './health.js'
+import { conditionDocument, conditionLines } from './outcome.js'
+import { BAD, type Line, paint, type Span } from './output.js'
+import { stepDocuments } from './steps.js'
 import { tableLines } from './table.js'
-
-const COLOURS: Record<Verdict['status'], Colour> = {
-  ready: 'green',
-  completed: 'green',
-  starting: 'yellow',
-  blocked: 'yellow',
-  absent: 'red',
-  failed: 'red',
-  unchecked: 'dim',
-}
+import { verdictCell, verdictDocument } from './verdicts.js'
 
 interface MarkerText {
   key: keyof Markers
@@ -49,9 +41,10 @@ const MARKERS: MarkerText[] = [
   },
 ]
 
-export function statusLines({ project, conditions, services, others, diagnosis, notes }: Status): Line[] {
+export function statusLines({ project, conditions, services, others, notes, ...status }: Status): Line[] {
+  const diagnosis = status.diagnosis && diagnosisText(status.diagnosis)
   const rows = [...services.map((each) => rowOf(each, pendingOf(each))), ...others.map((each) => rowOf(each, ''))]
-  const unmet = conditions.some(({ status }) => status === 'False')
+  const unmet = conditions.some(({ causes }) => causes.length > 0)
   const onItsWay = services.some(({ status }) => status === 'starting')
   const sections: Line[][] = [
     [[paint('bold', project.name ?? 'This site'), paint('dim', `  ${project.dir}`)], ...conditionLines(conditions)],
@@ -72,20 +65,22 @@ export function statusLines({ project, conditions, services, others, diagnosis, 
   return sections.flatMap((lines, index) => (index > 0 && lines.length > 0 ? ['', ...lines] : lines))
 }
 
-export function verdictLines(verdicts: Verdict[]): Line[] {
-  const rows = verdicts.map((each) => [each.name, paint(COLOURS[each.status], each.status), verdictText(each)])
-  return rows.length > 0 ? tableLines(['SERVICE', 'STATUS', 'DETAIL'], rows) : []
-}
-
-function verdictText({ summary, blockedBy }: Verdict): string {
-  return blockedBy.length > 0 ? `blocked by ${abridge(blockedBy, 3)}` : summary
+/** What `status --json` prints. */
+export function statusDocument({ conditions, services, others, diagnosis, pending, ...rest }: Status): object {
+  return {
+    ...rest,
+    conditions: conditions.map(conditionDocument),
+    services: services.map(verdictDocument),
+    others: others.map(verdictDocument),
+    diagnosis: diagnosis ? diagnosisText(diagnosis) : null,
+    pending: stepDocuments(pending),
+  }
 }
 
 function rowOf(service: ServiceReport, pending: Span): Span[] {
-  const { name, state, running, replicas, status, summary, urls } = service
+  const { name, state, running, replicas, urls } = service
   const count = replicas > 1 || running > 1 ? ` ${running}/${replicas}` : ''
-  const health = summary === 'running' ? paint('dim', 'no healthcheck') : paint(COLOURS[status], verdictText(service))
-  return [name, state + count, health, pending, paint('cyan', urls.join(' '))]
+  return [name, state + count, verdictCell(service), pending, paint('cyan', urls.join(' '))]
 }
 
 function pendingOf(service: ServiceReport): Span {

@@ -1,20 +1,54 @@
-import { abridge, commandText } from '../lib/text.js'
-import type { Kept } from '../reconcile/outcome.js'
-import type { Step } from '../reconcile/steps/step.js'
+import { basename } from 'node:path'
+import { abridge, type Command, commandText } from '../lib/text.js'
+import type { DoneStep, Step, UpStep } from '../reconcile/steps/step.js'
+import type { Kept } from '../reconcile/teardown/choose.js'
+import type { Artifact } from '../site/artifacts/kind.js'
+import { allCauses, someCauses } from './causes.js'
+import { keptLines } from './kept.js'
 import { type Line, paint } from './output.js'
+
+/** A step as `--json` shows it. */
+export interface StepDocument extends StepDetails {
+  id: number
+  kind: Step['kind']
+  /** Every cause, joined by "; ". */
+  cause: string
+  /** The ids of the steps that it waits for. */
+  after: number[]
+  milliseconds?: number
+}
+
+interface StepDetails {
+  commands: Command[]
+  /** What it acts on: artifacts, services, containers, a volume or a file. */
+  targets: string[]
+  /** What else will happen. */
+  notes: string[]
+}
+
+/** Each step waits for the run of steps before its own kind's. */
+export function stepDocuments(steps: DoneStep[]): StepDocument[] {
+  let [before, run]: [number[], number[]] = [[], []]
+  return steps.map((step, index) => {
+    if (step.kind !== steps[index - 1]?.kind) [before, run] = [run, []]
+    run.push(index + 1)
+    const { kind, causes, milliseconds } = step
+    return { id: index + 1, kind, cause: allCauses(causes), after: before, ...detailsOf(step), milliseconds }
+  })
+}
 
 export function isRemoval({ kind }: Step): boolean {
   return kind === 'remove-volume' || kind === 'remove-file'
 }
 
 export function stepTitle(step: Step): string {
-  return isRemoval(step) ? `${step.kind} ${step.targets[0]}` : step.kind
+  return isRemoval(step) ? `${step.kind} ${detailsOf(step).targets[0]}` : step.kind
 }
 
-export function stepHeading(step: Step): Line[] {
+export function stepHeading(step: Step, id: number): Line[] {
   return [
-    [paint('cyan', `${step.id}. `), paint('bold', stepTitle(step)), `: ${abridge(step.cause.split('; '), 4, '; ')}`],
-    ...step.notes.map((note) => paint('dim', `   ${note}`)),
+    [paint('cyan', `${id}. `), paint('bold', stepTitle(step)), `: ${someCauses(step.causes)}`],
+    ...detailsOf(step).notes.map((note) => paint('dim', `   ${note}`)),
   ]
 }
 
@@ -25,15 +59,60 @@ export function commandLine(command: string): Line {
 /** A plan that has not run, with nothing left out of what it would remove. */
 export function planLines(steps: Step[], kept: Kept[] = []): Line[] {
   return [
-    ...steps.flatMap((step) => [
-      ...stepHeading(step),
-      ...(step.kind === 'down' ? step.targets.map((name) => `   container ${name}`) : []),
-      ...step.commands.map((command) => commandLine(commandText(command))),
+    ...steps.flatMap((step, index) => [
+      ...stepHeading(step, index + 1),
+      ...(step.kind === 'down' ? step.containers.map(({ name }) => `   container ${name}`) : []),
+      ...detailsOf(step).commands.map((command) => commandLine(commandText(command))),
     ]),
     ...keptLines(kept),
   ]
 }
 
-export function keptLines(kept: Kept[]): Line[] {
-  return kept.map(({ kind, target, reason }) => [paint('green', 'Kept: '), `${kind} ${target} (${reason})`])
+function detailsOf(step: Step): StepDetails {
+  const commands = 'commands' in step ? step.commands.list : []
+  const details = (targets: string[], notes: string[] = []): StepDetails => ({ commands, targets, notes })
+  const names = (containers: { name?: string }[]): string[] => containers.map(({ name = '' }) => name)
+  switch (step.kind) {
+    case 'keep-name':
+      return details([step.file], [`write that name to ${basename(step.file)}, for plain Compose too`])
+    case 'stop':
+      return details(names(step.containers), [`stop ${abridge(names(step.containers))}`])
+    case 'orphans':
+      return details(names([...step.remove, ...step.keep]), [
+        ...names(step.remove).map((name) => `remove ${name}`),
+        ...names(step.keep).map((name) => `stop ${name}, and keep it for the data in its anonymous volumes`),
+      ])
+    case 'reattach':
+      return details(names(step.placeholders), ['mount the same anonymous volumes again'])
+    case 'init':
+      return details(
+        step.artifacts.map(({ path }) => path),
+        step.artifacts.flatMap((each) => artifactNote(each, commands.length > 0)),
+      )
+    case 'build':
+      return details(step.services)
+    case 'up':
+      return details([], step.hooks.flatMap(hookNotes))
+    case 'down':
+      return details(names(step.containers))
+    case 'remove-volume':
+      return details([step.volume])
+    case 'remove-file':
+      return details([step.path])
+  }
+}
+
+function artifactNote({ path, value_from, copy_from }: Artifact, hasCommands: boolean): string[] {
+  if (copy_from) return [`copy ${copy_from} to ${path}`]
+  if (value_from) return [value_from === 'HostUID' ? `write this user's id to ${path}` : `generate ${path}`]
+  return hasCommands ? [] : [`nothing in the definition makes ${path}`]
+}
+
+function hookNotes({ service, programs, staleRunners }: UpStep['hooks'][number]): string[] {
+  return [
+    ...staleRunners.map((runner) => `purge the stale pre_start runner ${runner} of ${service}`),
+    ...programs.map(
+      (program, index) => `run pre_start hook ${index} of ${service}: ${commandText(program ? [program] : [])}`,
+    ),
+  ]
 }

@@ -1,44 +1,77 @@
 import { isWithin } from '../lib/files.js'
-import type { Observation } from '../reconcile/observe/observe.js'
+import { checkCredentials } from '../reconcile/guards.js'
+import type { Observation, Surveyed } from '../reconcile/observe/observe.js'
+import { observeSite } from '../reconcile/observe/observe-site.js'
+import { surveyForStart } from '../reconcile/observe/start-survey.js'
 import { type Outcome, outcomeOf } from '../reconcile/outcome.js'
 import { makePlan } from '../reconcile/plan/plan.js'
+import { preflight } from '../reconcile/preflight.js'
 import { type Run, withSignal } from '../reconcile/run.js'
-import type { Step } from '../reconcile/steps/step.js'
-import type { Artifact } from '../site/artifacts/artifacts.js'
+import { removedBy } from '../reconcile/teardown/plan.js'
+import type { Artifact } from '../site/artifacts/kind.js'
+import type { DataStore } from '../site/data/stores.js'
 import { withCheckoutLock } from '../state/lock.js'
-import { type Confirm, executeTeardown, prepareTeardown } from './teardown.js'
-import { checkManaged, checkNotNested, converge, look, type ReconcileOptions } from './up.js'
+import { withoutStores } from '../state/record.js'
+import { recordRemovedStores } from '../state/record-changes.js'
+import { converge } from './converge.js'
+import { type Confirm, performTeardown, prepareTeardown, type Teardown } from './teardown.js'
+import { checkManaged, checkNotNested, finish, type UpOptions } from './up.js'
 
-/** Removes the declared artifacts and the init volumes, then reconciles with force. */
-export async function resetInit(run: Run, asked: ReconcileOptions, confirm: Confirm): Promise<Outcome> {
-  // A secret that is lost beside a volume that stays is made anew too, or this would be no way out.
+/** Removes the declared artifacts and the data that init sets up, then reconciles with force. */
+export async function resetInit(run: Run, asked: UpOptions, confirm: Confirm): Promise<Outcome> {
+  // Data that the site no longer mounts does not keep a lost secret from being made again, or this would be no way out.
   const options = { ...asked, force: true, newSecrets: true }
   checkManaged(run.site)
   // Looking first also refuses a site that could be torn down but not started again.
-  const prepare = () => Promise.all([look(run, options), prepareTeardown(run, 'reset')])
+  const prepare = async (): Promise<{ before: Observation; after: Surveyed; teardown: Teardown }> => {
+    const [before, teardown] = await Promise.all([observeSite(run), prepareTeardown(run, 'reset')])
+    const after = afterTeardown({ ...before, survey: await surveyForStart(run, before) }, teardown)
+    if (!asked.newSecrets)
+      await checkCredentials(
+        run,
+        before,
+        after.survey.stores.filter(({ inUse }) => inUse),
+      )
+    await preflight(run, after, options)
+    return { before, after, teardown }
+  }
   if (options.dryRun) {
-    const [{ observation }, { steps, kept }] = await prepare()
-    const rest = makePlan({ observation: afterTeardown(observation, steps), entry: undefined, options, done: steps })
-    return { ...outcomeOf(run.site, observation, { ...rest, steps: [...steps, ...rest.steps] }, true), kept }
+    const {
+      before,
+      after,
+      teardown: { steps, kept },
+    } = await prepare()
+    const rest = makePlan(after, options, steps)
+    return { ...outcomeOf(before, { ...rest, steps: [...steps, ...rest.steps] }, true), kept }
   }
   checkNotNested(run.site)
   return withCheckoutLock(run.site.checkout, run.reporter.note, async ({ signal }) => {
     const locked = withSignal(run, signal)
-    const [, teardown] = await prepare()
-    await confirm(teardown)
-    const done = await executeTeardown(locked, teardown)
-    return { ...(await converge(locked, await look(locked, options, done))), kept: teardown.kept }
+    const { teardown } = await prepare()
+    const { done, record } = await performTeardown(locked, teardown, confirm)
+    recordRemovedStores(record, teardown.removedStores)
+    const { observation, ...plan } = await converge(locked, await observeSite(locked), options, done)
+    return { ...(await finish(run, observation, plan)), kept: teardown.kept }
   })
 }
 
-/** What will be observed once these steps have run. */
-function afterTeardown(observation: Observation, steps: Step[]): Observation {
-  const targets = (kind: Step['kind']): string[] => steps.flatMap((step) => (step.kind === kind ? step.targets : []))
-  const removed = (artifact: Artifact): boolean => targets('remove-file').some((path) => isWithin(path, artifact.path))
-  const volumes = observation.docker.volumes.filter(({ name }) => !targets('remove-volume').includes(name))
+/** What will be observed once the teardown has run. */
+function afterTeardown(observation: Surveyed, { steps, removedStores }: Teardown): Surveyed {
+  const { live, stored, survey } = observation
+  const removed = removedBy(steps)
+  const goes = ({ path }: Artifact): boolean => removed.some((each) => isWithin(each, path))
+  const stores = survey.stores.map(
+    (store): DataStore => (removedStores.includes(store.source) ? { ...store, state: 'absent' } : store),
+  )
   return {
     ...observation,
-    artifacts: observation.artifacts.map((each) => (removed(each) ? { ...each, fault: 'is missing' } : each)),
-    docker: { ...observation.docker, containers: [], volumes },
+    live: {
+      ...live,
+      artifacts: live.artifacts.map((each) => (goes(each) ? { ...each, fault: 'missing' } : each)),
+      containers: [],
+      volumes: live.volumes.filter(({ name }) => !removed.includes(name)),
+    },
+    stored: { ...stored, record: withoutStores(stored.record, removedStores), entry: undefined },
+    survey: { ...survey, stores, strays: [] },
   }
 }

@@ -1,99 +1,83 @@
-import { rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { forgetCacheEntry, saveRecord } from '../cache/save.js'
-import { removeContainer } from '../docker/containers.js'
-import { removeVolume } from '../docker/resources.js'
-import { hasErrorCode, messageOf, SitectlError } from '../lib/errors.js'
-import { fileError, isWithin } from '../lib/files.js'
+import { isDeepStrictEqual } from 'node:util'
+import { forgetCacheEntry } from '../cache/save.js'
+import { SitectlError } from '../lib/errors.js'
+import { isWithin } from '../lib/files.js'
 import { unique } from '../lib/lists.js'
-import type { Kept } from '../reconcile/outcome.js'
-import { perform, type Run, type TimedStep } from '../reconcile/run.js'
-import { runCommands } from '../reconcile/steps/run-commands.js'
-import type { Step } from '../reconcile/steps/step.js'
-import { chooseRemovals, type TeardownMode } from '../reconcile/teardown/choose.js'
-import { type Inventory, isUncharted, takeInventory } from '../reconcile/teardown/inventory.js'
-import { planTeardown } from '../reconcile/teardown/plan.js'
+import { claimProject } from '../reconcile/claim.js'
+import { checkOwnership } from '../reconcile/guards.js'
+import type { Run } from '../reconcile/run.js'
+import { runSteps } from '../reconcile/runner.js'
+import type { DoneStep, Step } from '../reconcile/steps/step.js'
+import { chooseRemovals, type Kept, type TeardownMode } from '../reconcile/teardown/choose.js'
+import { type Inventory, takeInventory } from '../reconcile/teardown/inventory.js'
+import { planTeardown, removedBy } from '../reconcile/teardown/plan.js'
 import { checkRemovable, removalsSparing } from '../site/artifacts/removal.js'
-import { checkOwnership } from '../site/identity/ownership.js'
+import { loadSite, type Site } from '../site/site.js'
+import { checkoutAt } from '../state/checkout.js'
+import type { CheckoutRecord } from '../state/record.js'
 
 export interface Teardown {
   inventory: Inventory
+  mode: TeardownMode
   steps: Step[]
   kept: Kept[]
+  /** The sources of the data stores that go. */
+  removedStores: string[]
   /** What the user types to go ahead. */
   phrase: string
 }
 
-/** Shows the list and returns only if the user agrees. */
-export type Confirm = (teardown: Teardown) => Promise<void>
+/** Shows the list and returns only if the user agrees. Resolves to whether it had to wait for an answer. */
+export type Confirm = (teardown: Teardown) => Promise<boolean>
 
 /** Plans a teardown and checks all of it, changing nothing. */
-export async function prepareTeardown({ site, engine }: Run, mode: TeardownMode): Promise<Teardown> {
-  const { dir, context } = site.checkout
-  const inventory = await takeInventory(site, engine)
-  await checkOwnership(site.checkout, engine, inventory)
+export async function prepareTeardown(run: Run, mode: TeardownMode): Promise<Teardown> {
+  const { dir, context } = run.site.checkout
+  const inventory = await takeInventory(run)
+  checkOwnership(run, inventory, inventory.survey)
   const choice = chooseRemovals(inventory, mode)
   const paths = unique(choice.artifacts.flatMap(({ realPath }) => removalsSparing(dir, realPath, choice.spared)))
   const folders = choice.artifacts.filter(({ artifact }) => artifact.path.endsWith('/')).map(({ realPath }) => realPath)
   const goesWithFolder = (path: string): boolean =>
     folders.some((each) => each !== path && paths.includes(each) && isWithin(each, path))
-  const files = paths.filter((path) => !goesWithFolder(path))
-  for (const path of files) checkRemovable(join(dir, path))
-  const phrase = `${mode === 'clean' ? 'delete' : 'reset'} ${context?.name ?? inventory.project}`
-  return { inventory, steps: planTeardown(inventory, mode, choice, files), kept: choice.kept, phrase }
+  const steps = planTeardown(
+    inventory,
+    choice,
+    paths.filter((path) => !goesWithFolder(path)),
+  )
+  for (const step of steps) if (step.kind === 'remove-file') checkRemovable(join(dir, step.path))
+  const phrase = `${mode === 'clean' ? 'delete' : 'reset'} ${context?.name ?? inventory.name}`
+  const removedStores = [...choice.volumes.map(({ name }) => name), ...choice.folders]
+  return { inventory, mode, steps, kept: choice.kept, removedStores, phrase }
 }
 
-/** The caller holds the lock. */
-export async function executeTeardown(run: Run, { inventory, steps }: Teardown): Promise<TimedStep[]> {
-  const { record, project, model } = inventory
+/** Asks, and removes exactly what was listed. The caller holds the lock. */
+export async function performTeardown(
+  run: Run,
+  teardown: Teardown,
+  confirm: Confirm,
+): Promise<{ done: DoneStep[]; record: CheckoutRecord }> {
+  if (await confirm(teardown))
+    checkUnchanged(teardown, await prepareTeardown({ ...run, site: await reloadSite(run.site) }, teardown.mode))
+  const { inventory } = teardown
   // If this is interrupted after .env has gone, only the record knows which project it was.
-  const externalVolumes = Object.values(model?.volumes ?? {}).flatMap(({ name, external }) => (external ? [name] : []))
-  const claim = {
-    name: project,
-    daemon: (await run.engine.info()).id,
-    claimedAt: Date.now(),
-    initVolumes: [],
-    externalVolumes,
-  }
-  const known = { ...claim, ...record.project, name: project, claimedAt: claim.claimedAt }
-  saveRecord({ ...record, project: isUncharted(inventory) ? undefined : known })
+  const record = await claimProject(run, inventory, inventory.survey, (survey) =>
+    checkOwnership(run, inventory, survey),
+  )
   forgetCacheEntry(record.dir)
-  const done: TimedStep[] = []
-  for (const step of steps) done.push(await perform(run, step, () => carryOut(run, step, inventory)))
-  return done
+  return { done: (await runSteps(run, teardown.steps)).done, record }
 }
 
-async function carryOut({ site, engine, reporter }: Run, step: Step, { docker }: Inventory): Promise<void> {
-  const [target = ''] = step.targets
-  if (step.kind === 'down') {
-    await runCommands(site.checkout, step.commands, reporter)
-    // Compose overlooks some of its own: hook runners, and `run` containers that are still going.
-    const listed = new Set(step.targets)
-    await Promise.all(
-      docker.containers.filter(({ name }) => listed.has(name)).map(({ id }) => removeContainer(engine, id)),
-    )
-  } else if (step.kind === 'remove-volume') {
-    // `down -v` exits 0 even when a volume stays, so each is removed, or seen to be gone, by name.
-    await removeVolume(engine, target).catch((error: unknown) => {
-      throw hasErrorCode(error, 'DockerRefused') ? volumeSurvivedError(target, error) : error
-    })
-  } else {
-    removeFile(join(site.checkout.dir, target))
-  }
+function reloadSite({ checkout: { typedDir, context, signal } }: Site): Promise<Site> {
+  return loadSite({ ...checkoutAt(typedDir, context), signal })
 }
 
-function removeFile(path: string): void {
-  try {
-    rmSync(path, { recursive: true, force: true })
-  } catch (error) {
-    throw fileError('remove', path, error)
-  }
-}
-
-function volumeSurvivedError(name: string, cause: unknown): SitectlError {
-  return new SitectlError(`The volume ${name} could not be removed, so the files that open it were kept.`, {
-    code: 'VolumeInUse',
-    details: [messageOf(cause)],
-    advice: [`See what uses it, remove that, and run the command again: docker ps -a --filter volume=${name}`],
+function checkUnchanged(listed: Teardown, now: Teardown): void {
+  const contentOf = ({ inventory, steps }: Teardown): string[] => [inventory.name, ...removedBy(steps)]
+  if (isDeepStrictEqual(contentOf(listed), contentOf(now))) return
+  throw new SitectlError('The site changed while the question was open, so nothing was removed.', {
+    code: 'PlanChanged',
+    advice: ['Run the command again to see the new list.'],
   })
 }

@@ -119,7 +119,6 @@ test.for(matrix(Object.keys(TEARDOWN_TRAPS)))('clean: %s meets %s', async ([step
   const site = sandbox.site({ ...files, '.env.example': `COMPOSE_PROJECT_NAME=${project}\n`, gate: GATE })
   await site.up()
   await site.exec('db', 'echo precious > /data/file')
-  // A leftover volume is kept, so the others are removed one by one rather than by `down -v`.
   await sandbox.docker('volume', 'create', '--label', `com.docker.compose.project=${project}`, `${project}_kept`)
 
   const { env, reached } = await TEARDOWN_TRAPS[step](site, fault)

@@ -110,14 +110,6 @@ test('a moved checkout is adopted with its data and its guards', async ({ sandbo
   expect((await site.up()).cache).toBe('hit')
 })
 
-test('a renamed folder, whose project is thus renamed too, points to the earlier data', async ({ sandbox }) => {
-  const old = await startedSite(sandbox)
-  renameSync(old.dir, `${old.dir}-new`)
-  const { stderr } = await sandbox.site({}, `first/${sandbox.name}-new`).ok('compose up')
-  expect(stderr).toContain(`moved from ${old.dir}`)
-  expect(stderr).toContain(`not gone: it is in ${sandbox.name}_data.`)
-})
-
 test('a symlink leads to the same checkout, unless plain Compose has put the data under its name', async ({
   sandbox,
 }) => {

@@ -74,7 +74,11 @@ function changesFor(site) {
     pause: acting('pause'),
     kill: acting('kill'),
     remove: acting('rm', '-f'),
-    orphan: doing(() => site.compose('-f - up -d', { input: JSON.stringify({ name, services: { orphan: idle() } }) })),
+    orphan: doing(async () => {
+      site.write({ 'branch.yaml': { services: { orphan: idle() } } })
+      await site.compose('-f branch.yaml up -d')
+      site.remove('branch.yaml')
+    }),
     retag: doing((value) => site.spawn('docker', ['build', '-t', `${name}-db`, '-'], { input: dockerfile(value) })),
     removeImage: doing(() => docker('rmi', '-f', '--no-prune', `${name}-app`)),
     removeVolume: doing(async () => [

@@ -145,14 +145,11 @@ test('volumes that the Compose file no longer mounts are kept', async ({ sandbox
   expect(await sandbox.list('volume')).toEqual([`${sandbox.name}_old`, `${sandbox.name}_unlabelled`])
 })
 
-test('down -v spares a volume that is declared but that no service mounts', { tags: 'versions' }, async ({
-  sandbox,
-}) => {
+test('clean spares a volume that is declared but that no service mounts', { tags: 'versions' }, async ({ sandbox }) => {
   const files = databaseSite()
   files['compose.yaml'].volumes.spare = {}
   await sandbox.docker('volume', 'create', `${sandbox.name}_spare`)
-  const { steps } = await (await startedSite(sandbox, files)).json('compose clean --yes')
-  expect(steps[0].commands[0]).toContain('-v')
+  await (await startedSite(sandbox, files)).ok('compose clean --yes')
   expect(await sandbox.list('volume')).toEqual([`${sandbox.name}_spare`])
 })
 

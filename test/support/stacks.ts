@@ -59,3 +59,28 @@ export async function freePort() {
   await new Promise((resolve) => server.close(resolve))
   return port
 }
+
+export const PGDATA = '/var/lib/postgresql/data'
+
+/** A database that copies its password into its store on the first start, so that a lock-out shows as a difference. */
+export function lockingDatabase(store, more = {}) {
+  const start = `test -e ${PGDATA}/password || cp /run/secrets/password ${PGDATA}/; exec sleep 3600`
+  return script(start, { volumes: [store ? `${store}:${PGDATA}` : PGDATA], secrets: ['password'], ...more })
+}
+
+/** A site with such a database. `store` is "data" for a named volume, a path for a folder, or "" for an anonymous volume. */
+export function lockingSite(store, fields = {}, services = {}) {
+  return databaseSite(fields, { db: lockingDatabase(store), ...services })
+}
+
+/** Starts the site and writes a row. */
+export async function startWithRow(site, options) {
+  await site.up(options)
+  await site.exec('db', `echo precious > ${PGDATA}/row`)
+  return site
+}
+
+/** The row, if the database has it and opens with today's password. */
+export function readRow(site) {
+  return site.exec('db', `cmp -s /run/secrets/password ${PGDATA}/password && cat ${PGDATA}/row || echo none`)
+}

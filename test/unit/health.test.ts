@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { isHopeless, onProbation } from '../../src/site/health/certainty.js'
+import { cannotBecomeReady, onProbation } from '../../src/site/health/certainty.js'
 import { takenPortIn } from '../../src/site/health/diagnose.js'
 import { assessHealth } from '../../src/site/health/health.js'
 import { urlsOf } from '../../src/site/urls.js'
@@ -47,7 +47,7 @@ test.for([
     true,
   ],
 ])('whether to give up on a service when %s', ([, fields, quietSince, expected]) => {
-  expect(isHopeless(assess(fields), { since: NOW - 10, quietSince })).toBe(expected)
+  expect(cannotBecomeReady(assess(fields), { since: NOW - 10, quietSince })).toBe(expected)
 })
 
 test.for([

@@ -5,7 +5,7 @@ export const NOW = 1_800_000_000_000
 
 export function container(service, fields = {}) {
   const name = `shop-${service}-1`
-  const running = { state: 'running', young: false, ports: [], networks: {}, volumes: [] }
+  const running = { state: 'running', young: false, ports: [], networks: {}, volumes: [], mounts: [], replica: 1 }
   return {
     id: `id-${name}`,
     name,
@@ -39,30 +39,42 @@ export function healthySite() {
     volumes: { data: { name: 'shop_data' } },
     secrets: { password: { file: '/shop/password' } },
   }
+  const claim = { name: 'shop', daemon: 'daemon', claimedAt: 1, initVolumes: ['shop_data'], externalVolumes: [] }
+  const project = { dir: '/shop', env: {}, settings: {}, flags: [], files: { loaded: ['/shop/compose.yaml'] } }
   return {
-    key: { host: 'host', user: '1000', plugin: '', dir: '/shop', override: 'none', definition: 'generation' },
-    definition: { name: 'default' },
-    record: { ...blankRecord('/shop'), images: { web: { id: 'sha-web', recipe: 'recipe' } } },
-    model,
-    scope: { project: 'shop', images: ['db', 'migrate', 'web'] },
-    artifacts: [{ path: 'password', file: '/shop/password', value_from: 'RandomSecret', stamp: '1' }],
-    initVolumes: [{ key: 'data', name: 'shop_data' }],
-    builds: [{ service: 'web', image: 'web', policy: 'IfNotPresent', id: 'sha-web', recipe: 'recipe', bases: [] }],
-    oneShots: oneShotsOf(model),
-    oneShotMounts: [{ service: 'migrate', readOnly: '', writable: '' }],
-    inlineContent: {},
-    variables: 'variables',
-    docker: {
+    identity: { project, name: 'shop', keepsName: false, provisional: false, loaded: { model } },
+    wanted: {
+      key: { host: 'host', user: '1000', plugin: '', dir: '/shop', override: 'none', definition: 'generation' },
+      definition: { name: 'default' },
+      model,
+      images: ['db', 'migrate', 'web'],
+      initVolumes: [{ key: 'data', name: 'shop_data' }],
+      oneShots: oneShotsOf(model),
+      inlineContent: {},
+      variables: 'variables',
+    },
+    live: {
       at: NOW,
       containers: [
         container('db', { health: 'healthy' }),
         container('migrate', { state: 'exited', exitCode: 0 }),
         container('web'),
       ],
-      volumes: [{ name: 'shop_data', project: 'shop', key: 'data' }],
+      otherContainers: [],
+      volumes: [volume('shop_data', { project: 'shop', key: 'data' })],
       networks: new Map(),
       images: new Map(['db', 'migrate', 'web'].map((name) => [name, { id: `sha-${name}`, manifests: [] }])),
+      origins: { '/shop': 'ours' },
+      artifacts: [{ path: 'password', file: '/shop/password', value_from: 'RandomSecret', stamp: '1' }],
+      builds: [{ service: 'web', image: 'web', policy: 'IfNotPresent', id: 'sha-web', recipe: 'recipe', bases: [] }],
+      oneShotMounts: [{ service: 'migrate', readOnly: '', writable: '' }],
     },
-    origins: { '/shop': 'ours' },
+    stored: {
+      record: { ...blankRecord('/shop'), project: claim, images: { web: { id: 'sha-web', recipe: 'recipe' } } },
+    },
   }
+}
+
+export function volume(name, fields = {}) {
+  return { name, driver: 'local', options: {}, labels: {}, ...fields }
 }

@@ -3,9 +3,11 @@ import { commandText } from '../../src/lib/text.js'
 import { conditionsOf } from '../../src/reconcile/plan/conditions.js'
 import { makePlan } from '../../src/reconcile/plan/plan.js'
 import { cacheEntryFor } from '../../src/reconcile/plan/receipt.js'
+import { conditionDocument } from '../../src/ui/outcome.js'
+import { stepDocuments } from '../../src/ui/steps.js'
 import { container, healthySite, NOW } from './observations.js'
 
-const UP = '  docker compose up -d --remove-orphans'
+const UP = '  docker compose up -d'
 const BUILD = '  docker compose build web'
 const WEEK = 7 * 24 * 60 * 60 * 1000
 
@@ -13,14 +15,14 @@ const WEEK = 7 * 24 * 60 * 60 * 1000
 function printed(change, { options = {}, standing = () => {} } = {}) {
   const observation = healthySite()
   standing(observation)
-  const entry = structuredClone(cacheEntryFor(observation))
+  observation.stored.entry = structuredClone(cacheEntryFor(observation))
   change(observation)
-  const { cache, steps } = makePlan({ observation, entry, options })
+  const { cache, steps } = makePlan(observation, options)
   const reasons = conditionsOf(observation)
     .slice(0, 3)
-    .filter(({ status }) => status === 'False')
+    .filter(({ causes }) => causes.length > 0)
     .map(({ reason }) => reason)
-  const lines = steps.flatMap(({ kind, cause, commands }) => [
+  const lines = stepDocuments(steps).flatMap(({ kind, cause, commands }) => [
     `${kind}: ${cause}`,
     ...commands.map((each) => `  ${commandText(each)}`),
   ])
@@ -28,18 +30,18 @@ function printed(change, { options = {}, standing = () => {} } = {}) {
 }
 
 const set = (pick, fields) => (site) => Object.assign(pick(site), fields)
-const build = (fields) => set((site) => site.builds[0], fields)
-const web = (fields) => set((site) => site.docker.containers[2], fields)
+const build = (fields) => set((site) => site.live.builds[0], fields)
+const web = (fields) => set((site) => site.live.containers[2], fields)
 const onChange = (site) => {
-  Object.assign(site.builds[0], { policy: 'OnChange', files: { stamp: 's', content: 'files' } })
-  site.record.images.web.files = 'files'
+  Object.assign(site.live.builds[0], { policy: 'OnChange', files: { stamp: 's', content: 'files' } })
+  site.stored.record.images.web.files = 'files'
 }
 
 test.for([
   ['nothing', () => {}, ['hit']],
   [
     'a missing secret',
-    set((site) => site.artifacts[0], { fault: 'is missing' }),
+    set((site) => site.live.artifacts[0], { fault: 'missing' }),
     [
       'miss InitStateMissing',
       'init: password is missing',
@@ -50,12 +52,12 @@ test.for([
   ],
   [
     'an unfinished init',
-    set((site) => site.record, { initFinished: false }),
+    set((site) => site.stored.record, { initFinished: false }),
     ['miss InitIncomplete', 'init: the last init did not finish', 'up: it follows init', UP],
   ],
   [
     'a missing volume',
-    set((site) => site.docker, { volumes: [] }),
+    set((site) => site.live, { volumes: [] }),
     ['miss InitStateMissing', 'init: volume shop_data is missing', 'up: volume shop_data is gone', UP],
   ],
   [
@@ -75,22 +77,22 @@ test.for([
     ],
   ],
   ['another recipe under Never', build({ recipe: 'new', policy: 'Never' }), ['hit']],
-  ['no record of an image', set((site) => site.record, { images: {} }), ['hit']],
+  ['no record of an image', set((site) => site.stored.record, { images: {} }), ['hit']],
   [
     'no record of an image with override args',
-    (site) => [build({ hasOverrideArgs: true })(site), delete site.record.images.web],
+    (site) => [build({ hasOverrideArgs: true })(site), delete site.stored.record.images.web],
     ['miss ImageBuildRequired', 'build: the override file sets build args for web', BUILD, 'up: it follows build', UP],
   ],
   [
     'an unfinished build',
-    set((site) => site.record.images.web, { id: '' }),
+    set((site) => site.stored.record.images.web, { id: '' }),
     ['miss ImageBuildRequired', 'build: the last build of web did not finish', BUILD, 'up: it follows build', UP],
   ],
   [
     'a stale image under another',
     (site) => [
       build({ bases: ['db'] })(site),
-      site.builds.push({ service: 'db', image: 'db', policy: 'IfNotPresent', bases: [] }),
+      site.live.builds.push({ service: 'db', image: 'db', policy: 'IfNotPresent', bases: [] }),
     ],
     [
       'miss ImageBuildRequired',
@@ -116,26 +118,22 @@ test.for([
     ['miss ServicesNotReady', 'up: web: restarting after exit code 1', '  docker compose stop web', UP],
   ],
   ['a replaced container', web({ id: 'other' }), ['miss', 'up: container shop-web-1 changed', UP]],
-  [
-    'an orphan',
-    (site) => site.docker.containers.push(container('old')),
-    ['miss', 'up: container shop-old-1 is new', UP],
-  ],
-  ['a running one-off', (site) => site.docker.containers.push(container('run', { role: 'one-off' })), ['hit']],
+  ['an orphan', (site) => site.live.containers.push(container('old')), ['miss', 'up: container shop-old-1 is new', UP]],
+  ['a running one-off', (site) => site.live.containers.push(container('run', { role: 'one-off' })), ['hit']],
   [
     'a retagged image',
-    (site) => site.docker.images.set('db', { id: 'new', manifests: [] }),
+    (site) => site.live.images.set('db', { id: 'new', manifests: [] }),
     ['miss', 'up: db: not on the current image; image db changed', UP],
   ],
   [
     'an edited service',
-    set((site) => site.model.services.db, { user: '1' }),
+    set((site) => site.wanted.model.services.db, { user: '1' }),
     ['miss', 'up: the configuration of db changed', UP],
   ],
-  ['a week less a moment', set((site) => site.docker, { at: NOW + WEEK }), ['hit']],
+  ['a week less a moment', set((site) => site.live, { at: NOW + WEEK }), ['hit']],
   [
     'more than a week',
-    set((site) => site.docker, { at: NOW + WEEK + 1 }),
+    set((site) => site.live, { at: NOW + WEEK + 1 }),
     ['miss', 'up: the last run was more than 7 days ago', UP],
   ],
   ...Object.entries({
@@ -147,7 +145,7 @@ test.for([
     definition: 'the definition',
   }).map(([part, words]) => [
     `another ${part}`,
-    set((site) => site.key, { [part]: 'other' }),
+    set((site) => site.wanted.key, { [part]: 'other' }),
     ['miss', `up: ${words} changed`, UP],
   ]),
 ])('after %s', ([, change, expected]) => {
@@ -173,22 +171,26 @@ test.for([
 test.for([
   [
     'pull_policy: always',
-    set((site) => site.model.services.db, { pull_policy: 'always' }),
+    set((site) => site.wanted.model.services.db, { pull_policy: 'always' }),
     'up: db has pull_policy always',
   ],
-  ['pull_policy: missing', set((site) => site.model.services.db, { pull_policy: 'missing' }), undefined],
-  ['a provider', (site) => Object.assign(site.model.services, { ai: { provider: {} } }), 'up: ai is run by a provider'],
+  ['pull_policy: missing', set((site) => site.wanted.model.services.db, { pull_policy: 'missing' }), undefined],
+  [
+    'a provider',
+    (site) => Object.assign(site.wanted.model.services, { ai: { provider: {} } }),
+    'up: ai is run by a provider',
+  ],
   [
     'an image that was rebuilt to the same content',
     (site) => [
-      site.docker.images.set('db', { id: 'new', manifests: ['content'] }),
-      Object.assign(site.docker.containers[0], { imageLabel: 'content' }),
+      site.live.images.set('db', { id: 'new', manifests: ['content'] }),
+      Object.assign(site.live.containers[0], { imageLabel: 'content' }),
     ],
     undefined,
   ],
   [
     'too many mounted files',
-    set((site) => site, { oneShotMounts: [{ service: 'migrate', doubt: 'many' }] }),
+    set((site) => site.live, { oneShotMounts: [{ service: 'migrate', doubt: 'many' }] }),
     'up: the mounts of migrate cannot be checked: many',
   ],
   ...[
@@ -200,7 +202,7 @@ test.for([
     ['rm -f x && docker compose up -d --pull missing --wait --no-build', undefined],
   ].map(([command, flag]) => [
     command,
-    set((site) => site.definition, { docker_compose_up: [command] }),
+    set((site) => site.wanted.definition, { docker_compose_up: [command] }),
     flag && `up: the up command has ${flag}`,
   ]),
 ])('an unchanged site with %s', ([, standing, expected]) => {
@@ -219,8 +221,8 @@ test.for([
 
 test('a condition names every cause, and carries the generation that it judged', () => {
   const site = healthySite()
-  site.artifacts = Array.from({ length: 30 }, (_, index) => ({ path: `file-${index}`, fault: 'is empty' }))
-  const [initialized] = conditionsOf(site)
+  site.live.artifacts = Array.from({ length: 30 }, (_, index) => ({ path: `file-${index}`, fault: 'empty' }))
+  const [initialized] = conditionsOf(site).map(conditionDocument)
   expect(initialized.message.split('; ')).toHaveLength(30)
   expect(initialized.observedGeneration).toBe('generation')
 })

@@ -1,17 +1,18 @@
 import { CheckoutCommand } from '../../cli/checkout-command.js'
 import { dryRunFlag, yesFlag } from '../../cli/flags.js'
+import { keptDocuments, keptLines } from '../../ui/kept.js'
 import { confirmTeardown } from '../../ui/prompts.js'
-import { keptLines, planLines } from '../../ui/steps.js'
-import { type CleanOutcome, clean } from '../../workflows/clean.js'
+import { planLines, stepDocuments } from '../../ui/steps.js'
+import { clean } from '../../workflows/clean.js'
 
 export default class Clean extends CheckoutCommand {
-  static override summary = "Delete the site's containers, volumes and generated files."
+  static override summary = "Delete the site's containers, data and generated files."
   static override description =
     'Lists exactly what will go and asks for a typed phrase. External volumes, images, undeclared files, files that git tracks and edited copies are kept.'
   static override examples = ['sitectl compose clean --dry-run', 'sitectl compose clean --yes']
   static override flags = { 'dry-run': dryRunFlag, yes: yesFlag }
 
-  protected async execute(): Promise<CleanOutcome> {
+  protected async execute(): Promise<object> {
     const { flags } = await this.parse(Clean)
     const confirm = confirmTeardown({ yes: flags.yes, signal: this.invocation.signal })
     const outcome = await this.withRun(flags.context, (run) => clean(run, { dryRun: flags['dry-run'], confirm }))
@@ -21,6 +22,6 @@ export default class Clean extends CheckoutCommand {
         ? [`Cleaning ${project.name} would remove:`, ...planLines(steps, kept)]
         : [`${project.name} is clean.`, ...keptLines(kept)],
     )
-    return outcome
+    return { ...outcome, steps: stepDocuments(steps), kept: keptDocuments(kept) }
   }
 }

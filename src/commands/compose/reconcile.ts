@@ -1,8 +1,7 @@
 import { Flags } from '@oclif/core'
 import { CheckoutCommand } from '../../cli/checkout-command.js'
 import { dryRunFlag, waitTimeoutFlag, yesFlag } from '../../cli/flags.js'
-import type { Outcome } from '../../reconcile/outcome.js'
-import { outcomeLines } from '../../ui/outcome.js'
+import { outcomeDocument, outcomeLines } from '../../ui/outcome.js'
 import { confirmTeardown } from '../../ui/prompts.js'
 import { reconcile } from '../../workflows/up.js'
 
@@ -16,16 +15,18 @@ export default class Reconcile extends CheckoutCommand {
     'wait-timeout': waitTimeoutFlag,
     'reset-init': Flags.boolean({ description: 'First delete the declared artifacts and the init volumes.' }),
     'new-secrets': Flags.boolean({ description: 'Generate lost secrets anew although their data survives.' }),
+    adopt: Flags.boolean({ description: 'Take over the data of a checkout that is no longer there.' }),
     yes: yesFlag,
   }
 
-  protected async execute(): Promise<Outcome> {
+  protected async execute(): Promise<object> {
     const { flags } = await this.parse(Reconcile)
     const options = {
       force: flags.force,
       dryRun: flags['dry-run'],
       waitSeconds: flags['wait-timeout'],
       newSecrets: flags['new-secrets'],
+      adopt: flags.adopt,
     }
     const outcome = await this.withRun(flags.context, async (run) => {
       if (!flags['reset-init']) return reconcile(run, options)
@@ -33,6 +34,6 @@ export default class Reconcile extends CheckoutCommand {
       return resetInit(run, options, confirmTeardown({ yes: flags.yes, signal: this.invocation.signal }))
     })
     this.invocation.show(outcomeLines(outcome))
-    return outcome
+    return outcomeDocument(outcome)
   }
 }

@@ -9,7 +9,9 @@ export default class Up extends RoutedCommand {
   static override enableJsonFlag = true
   static override flags = {
     detach: Flags.boolean({ char: 'd', description: 'Accepted; a plain up always detaches.' }),
-    'remove-orphans': Flags.boolean({ description: 'Accepted; a plain up always removes orphans.' }),
+    'remove-orphans': Flags.boolean({
+      description: 'Remove every container whose service is gone, also one that holds data.',
+    }),
     'no-build': Flags.boolean({
       description: 'Keep Compose from building during the up step. The build step still runs.',
     }),

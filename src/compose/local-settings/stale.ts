@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { loadProject } from '../load.js'
-import { type ComposeProject, withVariables } from '../project.js'
+import { type ComposeProject, withFiles } from '../project.js'
 import { splitLocalSettings } from './document.js'
 import { readOverrideFile } from './file.js'
 import { type Target, targetsOf } from './images.js'
@@ -35,9 +35,4 @@ export async function findStaleSettings(project: ComposeProject): Promise<Target
   } finally {
     rmSync(folder, { recursive: true, force: true })
   }
-}
-
-/** The project with other Compose files. */
-export function withFiles(project: ComposeProject, files: string[]): ComposeProject {
-  return withVariables(project, { COMPOSE_FILE: files.join('\n'), COMPOSE_PATH_SEPARATOR: '\n' })
 }

@@ -14,7 +14,7 @@ import { messageOf, SitectlError } from '../../lib/errors.js'
 import { groupBy } from '../../lib/lists.js'
 import { yamlJson } from '../../lib/text.js'
 import { lineAt } from '../../lib/text-file.js'
-import { findLoneReturn, findSlip } from '../../lib/yaml-typos.js'
+import { findLoneReturn, findTypo } from '../../lib/yaml-typos.js'
 
 /** An override file's text, `undefined` for no file, and the path that errors name. */
 export interface Source {
@@ -29,7 +29,7 @@ export function parseDocuments({ path, text = '' }: Source, options: SchemaOptio
   const bare = text.replace(/^\ufeff/, '')
   const documents = [...parseAllDocuments(bare, { ...OPTIONS, ...options })]
   const [error] = documents.flatMap(({ errors }) => errors)
-  const typo = findLoneReturn(bare) ?? (error && findSlip(bare))
+  const typo = findLoneReturn(bare) ?? (error && findTypo(bare))
   if (typo) throw notEditableError(`${path}:${lineAt(bare, typo.offset)}: ${typo.problem}`, typo.advice)
   if (!error) return documents
   throw notEditableError(`${path}:${lineAt(bare, error.pos[0])}: ${error.message}`, 'Correct the YAML, then try again.')

@@ -1,9 +1,8 @@
 import { type Complaint, complaintError } from '../../compose/complaints.js'
 import { noComposeFileError } from '../../compose/files.js'
 import { loadProject, readModel } from '../../compose/load.js'
-import { withFiles } from '../../compose/local-settings/stale.js'
 import type { Model, Service } from '../../compose/model.js'
-import { openProject } from '../../compose/project.js'
+import { openProject, withFiles } from '../../compose/project.js'
 import type { Target } from '../../docker/cli.js'
 
 /** The services of all profiles, as Compose merges them. */

@@ -1,21 +1,17 @@
-import type { Model, Service } from '../../compose/model.js'
-import { repositoryOf } from '../../docker/image-reference.js'
+import type { Service } from '../../compose/model.js'
 import { soundsSecret } from '../../lib/text.js'
+import { databasesOf } from '../../site/data/databases.js'
 import { oneShotsOf } from '../../site/health/health.js'
 import { edgesOf } from '../dependencies.js'
-import type { Remark, Subject } from '../finding.js'
+import type { RuleResult, Subject } from '../finding.js'
 
-const ENGINES = 'mariadb|mysql|percona|postgres|postgresql|postgis|pgvector|timescaledb|mongo|mongodb'
-const DATABASE_IMAGE = new RegExp(`(^|/)(${ENGINES})(-server)?$`)
-const DATABASE_NAME = new RegExp(`^(db|database|${ENGINES})$`)
-const DATA_FOLDER = /^\/(var\/lib\/(mysql|postgresql)|data\/db)(\/|$)/
 const ROOT_PASSWORD =
   /(^|[_.-])(mysql|mariadb|db|database|mongo|mongodb|mongo_initdb)[_.-]root[_.-]pass(word)?(_file)?$/i
 
-export function rootCredentials({ site, model }: Subject): Remark[] {
+export function rootCredentials({ site, model }: Subject): RuleResult[] {
   const databases = databasesOf(model)
   const oneShots = new Set(oneShotsOf(model, site.definition.one_shots))
-  return Object.entries(model.services).flatMap(([name, service]): Remark[] => {
+  return Object.entries(model.services).flatMap(([name, service]): RuleResult[] => {
     if (databases.has(name) || oneShots.has(name)) return []
     const used = Object.keys(service.depends_on ?? {}).flatMap((each) => databases.get(each) ?? [])
     const [at] = rootCredentialsIn(service, used)
@@ -33,7 +29,7 @@ export function rootCredentials({ site, model }: Subject): Remark[] {
   })
 }
 
-export function databaseNotAwaited({ model }: Subject): Remark[] {
+export function databaseNotAwaited({ model }: Subject): RuleResult[] {
   const databases = databasesOf(model)
   const waitsThroughAnother = (name: string, database: string): boolean =>
     Object.keys(model.services[name]?.depends_on ?? {}).some(
@@ -49,20 +45,6 @@ export function databaseNotAwaited({ model }: Subject): Remark[] {
       message: `${from} starts as soon as the container of ${to} does, before the database takes connections.`,
       fix: `${databases.get(to)?.healthcheck ? 'Wait' : `Give ${to} a healthcheck, and wait`} for it with condition: service_healthy`,
     }))
-}
-
-function databasesOf({ services }: Model): Map<string, Service> {
-  const isDatabase = (name: string, { image = '', volumes = [], depends_on = {} }: Service): boolean => {
-    if (DATABASE_NAME.test(name)) return true
-    // A client or a backup job can have a database's image or data, but depends on the real one.
-    if (Object.keys(depends_on).some((other) => DATABASE_NAME.test(other)) && !volumes.some(isData)) return false
-    return DATABASE_IMAGE.test(repositoryOf(image) ?? '') || volumes.some(isData)
-  }
-  return new Map(Object.entries(services).filter(([name, service]) => isDatabase(name, service)))
-}
-
-function isData({ target, read_only }: { target: string; read_only?: boolean }): boolean {
-  return DATA_FOLDER.test(target) && !read_only
 }
 
 /** Where a service gets a root password: under such a name, or as the very value or secret that its database has. */

@@ -5,7 +5,7 @@ import { abridge } from '../../lib/text.js'
 import { oneShotsOf } from '../../site/health/health.js'
 import type { Site } from '../../site/site.js'
 import { type ComposeCall, composeCalls } from '../compose-calls.js'
-import type { Remark, Subject } from '../finding.js'
+import type { RuleResult, Subject } from '../finding.js'
 
 const COMMAND_LISTS = ['docker_compose_init', 'docker_compose_build', 'docker_compose_up'] as const
 const RETURNS =
@@ -14,7 +14,7 @@ const RETURNS =
 const SWITCH =
   /^(-[dTiq]+|--(rm|detach|build|no-build|no-deps|no-cache|no-TTY|quiet|remove-orphans|force-recreate|wait))$/
 
-export function unknownService({ site: { definition }, whole }: Subject): Remark[] {
+export function unknownService({ site: { definition }, whole }: Subject): RuleResult[] {
   const named = [
     ...(definition.images ?? []).map(({ service }, index) => ({ name: service, at: ['images', index, 'service'] })),
     ...(definition.one_shots ?? []).map((name, index) => ({ name, at: ['one_shots', index] })),
@@ -27,14 +27,14 @@ export function unknownService({ site: { definition }, whole }: Subject): Remark
   return named.flatMap(({ name, at }) => unknown('service', name, at, whole.services))
 }
 
-export function unknownVolume({ site: { definition }, whole }: Subject): Remark[] {
+export function unknownVolume({ site: { definition }, whole }: Subject): RuleResult[] {
   return (definition.init_volumes ?? []).flatMap(({ name }, index) =>
     unknown('volume', name, ['init_volumes', index, 'name'], whole.volumes ?? {}),
   )
 }
 
-export function missingCopySource({ checkout, definition }: Site): Remark[] {
-  return (definition.init_artifacts ?? []).flatMap(({ path, copy_from }, index): Remark[] => {
+export function missingCopySource({ checkout, definition }: Site): RuleResult[] {
+  return (definition.init_artifacts ?? []).flatMap(({ path, copy_from }, index): RuleResult[] => {
     if (!copy_from || statIfPresent(resolve(checkout.dir, copy_from))?.isFile()) return []
     return [
       {
@@ -49,7 +49,7 @@ export function missingCopySource({ checkout, definition }: Site): Remark[] {
   })
 }
 
-export function upNotDetached({ site, whole }: Subject): Remark[] {
+export function upNotDetached({ site, whole }: Subject): RuleResult[] {
   const oneShots = oneShotsOf(whole, site.definition.one_shots)
   const staysAttached = ({ args, throughSitectl }: ComposeCall): boolean =>
     !args.some((arg) => RETURNS.test(arg) || arg.includes('$')) &&
@@ -67,10 +67,10 @@ export function upNotDetached({ site, whole }: Subject): Remark[] {
     }))
 }
 
-export function waitWithOneShots({ site, model }: Subject): Remark[] {
+export function waitWithOneShots({ site, model }: Subject): RuleResult[] {
   const awaited = new Set(oneShotsOf(model))
   const unawaited = oneShotsOf(model, site.definition.one_shots).filter((name) => !awaited.has(name))
-  return upCalls(site).flatMap(({ index, args }): Remark[] => {
+  return upCalls(site).flatMap(({ index, args }): RuleResult[] => {
     const chosen = args.filter((arg) => Object.hasOwn(model.services, arg))
     const started = unawaited.filter((name) => chosen.length === 0 || chosen.includes(name))
     if (!args.includes('--wait') || started.length === 0) return []
@@ -97,7 +97,7 @@ function serviceNamedBy({ verb, args, ownContext }: ComposeCall): string[] {
   return /^\w[\w.-]*$/.test(word) ? [word] : []
 }
 
-function unknown(kind: 'service' | 'volume', name: string, at: Remark['at'], known: object): Remark[] {
+function unknown(kind: 'service' | 'volume', name: string, at: RuleResult['at'], known: object): RuleResult[] {
   if (Object.hasOwn(known, name)) return []
   const names = Object.keys(known)
   const nearest = names.length > 0 ? ` The nearest is ${closest(name.slice(0, 100), names)}.` : ''

@@ -3,9 +3,9 @@ import { unique } from '../../lib/lists.js'
 import { abridge } from '../../lib/text.js'
 import { readDockerfile } from '../../site/images/build-recipe.js'
 import { cycleText, edgesOf, startOrder } from '../dependencies.js'
-import type { Remark, Subject } from '../finding.js'
+import type { RuleResult, Subject } from '../finding.js'
 
-export function dependencyCycle({ whole }: Subject): Remark[] {
+export function dependencyCycle({ whole }: Subject): RuleResult[] {
   return startOrder(whole).cycles.map((cycle) => ({
     severity: 'error',
     rule: 'dependency-cycle',
@@ -15,8 +15,8 @@ export function dependencyCycle({ whole }: Subject): Remark[] {
   }))
 }
 
-export function inactiveDependency({ model, whole }: Subject): Remark[] {
-  return edgesOf(model).flatMap(({ from, to, required }): Remark[] => {
+export function inactiveDependency({ model, whole }: Subject): RuleResult[] {
+  return edgesOf(model).flatMap(({ from, to, required }): RuleResult[] => {
     const profiles = Object.hasOwn(model.services, to) ? undefined : whole.services[to]?.profiles
     if (!required || !profiles) return []
     return [
@@ -31,7 +31,7 @@ export function inactiveDependency({ model, whole }: Subject): Remark[] {
   })
 }
 
-export function missingHealthcheck({ model, images }: Subject): Remark[] {
+export function missingHealthcheck({ model, images }: Subject): RuleResult[] {
   const lacking = new Set(
     awaitedAsHealthy(model).filter((name) => {
       const declared = declaredHealthcheck(model.services[name] ?? {})

@@ -5,18 +5,19 @@ import { isWithin, shortPath } from '../../lib/files.js'
 import { gitRootOf, ignoredPaths } from '../../lib/git.js'
 import { unique } from '../../lib/lists.js'
 import { commandText } from '../../lib/text.js'
-import { isUnresolved, type Remark, type Subject } from '../finding.js'
+import { generatedSecretFiles } from '../../site/artifacts/kinds.js'
+import { isUnresolved, type RuleResult, type Subject } from '../finding.js'
 
 const HEAD_BYTES = 512
 const SCRIPT_NAME = /\.(ba)?sh$/
 
-export async function secretNotIgnored({ site: { checkout, definition }, whole }: Subject): Promise<Remark[]> {
+export async function secretNotIgnored({ site: { checkout, definition }, whole }: Subject): Promise<RuleResult[]> {
   const mounted = new Set(Object.values(whole.secrets ?? {}).map(({ file }) => file))
+  const random = generatedSecretFiles(checkout.dir, definition.init_artifacts)
   const generated = (definition.init_artifacts ?? [])
     .map((artifact, index) => ({ ...artifact, index, file: resolve(checkout.dir, artifact.path) }))
     .filter(
-      ({ value_from, copy_from, file }) =>
-        value_from === 'RandomSecret' || (!value_from && !copy_from && mounted.has(file)),
+      ({ value_from, copy_from, file }) => random.includes(file) || (!value_from && !copy_from && mounted.has(file)),
     )
     .filter(({ file }) => gitRootOf(dirname(file)))
   // Git does not call a file that it tracks ignored, whatever .gitignore says.
@@ -34,12 +35,12 @@ export async function secretNotIgnored({ site: { checkout, definition }, whole }
 }
 
 /** Declared artifacts turn the inference of files off, so nothing else would tell of these before up fails. */
-export function missingFile({ site: { checkout, definition }, model }: Subject): Remark[] {
+export function missingFile({ site: { checkout, definition }, model }: Subject): RuleResult[] {
   if (!definition.init_artifacts || definition.docker_compose_init) return []
   const declared = definition.init_artifacts.map(({ path }) => resolve(checkout.dir, path))
   return (['secrets', 'configs'] as const).flatMap((kind) => {
     const used = Object.values(model.services).flatMap((service) => (service[kind] ?? []).map(({ source }) => source))
-    return unique(used).flatMap((name): Remark[] => {
+    return unique(used).flatMap((name): RuleResult[] => {
       const file = model[kind]?.[name]?.file
       if (!file || existsSync(file) || declared.some((path) => isWithin(path, file))) return []
       const path = shortPath(checkout.dir, file)
@@ -57,12 +58,12 @@ export function missingFile({ site: { checkout, definition }, model }: Subject):
   })
 }
 
-export function secretUnreadable({ site, model, images }: Subject): Remark[] {
+export function secretUnreadable({ site, model, images }: Subject): RuleResult[] {
   return Object.entries(model.services).flatMap(([name, service]) => {
     const user = String(service.user ?? images.get(name)?.user ?? '')
     return privateSecrets(model, service)
       .filter(({ stats }) => deniesUser(stats, user, service))
-      .map(({ file, stats }): Remark => {
+      .map(({ file, stats }): RuleResult => {
         const path = shortPath(site.checkout.dir, file)
         return {
           severity: 'warning',
@@ -82,7 +83,7 @@ export function userLeftToImage(model: Model): string[] {
   )
 }
 
-export function scriptWithCrlf({ site: { checkout }, whole }: Subject): Remark[] {
+export function scriptWithCrlf({ site: { checkout }, whole }: Subject): RuleResult[] {
   const mounter = new Map<string, string>()
   for (const [name, service] of Object.entries(whole.services)) {
     for (const { path } of hostMounts(whole, service)) if (!mounter.has(path)) mounter.set(path, name)

@@ -3,12 +3,12 @@ import { repositoryOf } from '../../docker/image-reference.js'
 import { groupBy } from '../../lib/lists.js'
 import { abridge } from '../../lib/text.js'
 import { offsetOf, type YamlFile } from '../../lib/yaml-file.js'
-import { isUnresolved, type Remark, type Subject } from '../finding.js'
+import { isUnresolved, type RuleResult, type Subject } from '../finding.js'
 
 const SWARM_KEYS = ['endpoint_mode', 'labels', 'placement', 'rollback_config', 'update_config']
 
 /** `config` lets these pass, and `up` then fails. The usual cause is a variable that is not set. */
-export function invalidImage({ model }: Subject): Remark[] {
+export function invalidImage({ model }: Subject): RuleResult[] {
   const broken = Object.keys(model.services).filter((name) => {
     const { image } = model.services[name] ?? {}
     return image && !isUnresolved(image) && repositoryOf(image) === undefined
@@ -23,7 +23,7 @@ export function invalidImage({ model }: Subject): Remark[] {
 }
 
 /** A definition's author is held to a digest. Elsewhere, only an image with no version at all is worth a word. */
-export function unpinnedImage({ site, model, whole, env }: Subject): Remark[] {
+export function unpinnedImage({ site, model, whole, env }: Subject): RuleResult[] {
   const builders = [
     ...Object.keys(whole.services).filter((name) => whole.services[name]?.build),
     ...(site.definition.images ?? []).flatMap(({ service, build_policy }) =>
@@ -50,12 +50,12 @@ export function unpinnedImage({ site, model, whole, env }: Subject): Remark[] {
   }))
 }
 
-export function swarmOnly({ whole }: Subject): Remark[] {
+export function swarmOnly({ whole }: Subject): RuleResult[] {
   // Compose prints an empty placement for every service that has a deploy section.
   const isSet = (value: unknown): boolean => Object.keys(value ?? {}).length > 0
   return Object.entries(whole.services).flatMap(([name, { deploy = {} }]) =>
     [...SWARM_KEYS.filter((key) => isSet(deploy[key])), ...(deploy.mode === 'global' ? ['mode'] : [])].map(
-      (key): Remark => ({
+      (key): RuleResult => ({
         severity: 'warning',
         rule: 'swarm-only',
         at: ['services', name, 'deploy', key],
@@ -67,7 +67,7 @@ export function swarmOnly({ whole }: Subject): Remark[] {
   )
 }
 
-export function obsoleteVersion(sources: YamlFile[]): Remark[] {
+export function obsoleteVersion(sources: YamlFile[]): RuleResult[] {
   return sources
     .filter(({ document }) => document.has('version'))
     .map(({ document, placeOf }) => ({

@@ -1,8 +1,7 @@
-import { composeSettings } from '../../compose/files.js'
 import type { Model } from '../../compose/model.js'
+import type { ComposeProject } from '../../compose/project.js'
 import type { Container } from '../../docker/containers.js'
 import { digest } from '../../lib/fingerprint.js'
-import type { Checkout } from '../../state/checkout.js'
 import type { CheckoutRecord } from '../../state/record.js'
 import type { Observation } from './observe.js'
 
@@ -10,8 +9,7 @@ import type { Observation } from './observe.js'
 // service's hash, so by itself it never applies a change.
 
 /** A fingerprint for each service that gets such a copy. */
-export function observeInlineContent(checkout: Checkout, model: Model): Record<string, string> {
-  const settings = composeSettings(checkout)
+export function observeInlineContent({ dir, settings }: ComposeProject, model: Model): Record<string, string> {
   const entries = Object.entries(model.services).flatMap(([name, service]) => {
     const sources = (['secrets', 'configs'] as const).flatMap((kind) =>
       (service[kind] ?? []).map(({ source }) => model[kind]?.[source] ?? {}),
@@ -19,13 +17,18 @@ export function observeInlineContent(checkout: Checkout, model: Model): Record<s
     const values = sources.flatMap(
       ({ content, environment }) => content ?? (environment ? [settings[environment] ?? ''] : []),
     )
-    return values.length > 0 ? [[name, digest([checkout.dir, name, values])]] : []
+    return values.length > 0 ? [[name, digest([dir, name, values])]] : []
   })
   return Object.fromEntries(entries)
 }
 
 export function holdsOldInlineContent(
-  { record: { inline }, inlineContent }: Observation,
+  {
+    wanted: { inlineContent },
+    stored: {
+      record: { inline },
+    },
+  }: Observation,
   { id, service }: Container,
 ): boolean {
   const last = inline?.services[service]
@@ -34,12 +37,16 @@ export function holdsOldInlineContent(
 
 /** To be recorded before `up`, so that it holds whether or not `up` gets as far as recreating them. */
 export function inlineRecordFor(observation: Observation): CheckoutRecord['inline'] {
-  const { record, inlineContent, docker, model } = observation
+  const {
+    wanted: { inlineContent, model },
+    live,
+    stored: { record },
+  } = observation
   const inactive = Object.entries(record.inline?.services ?? {}).filter(([name]) => !model?.services[name])
   const isOutdated = (container: Container): boolean =>
     Boolean(model?.services[container.service]) && holdsOldInlineContent(observation, container)
   return {
     services: { ...Object.fromEntries(inactive), ...inlineContent },
-    outdated: docker.containers.filter(isOutdated).map(({ id }) => id),
+    outdated: live.containers.filter(isOutdated).map(({ id }) => id),
   }
 }

@@ -1,134 +1,158 @@
 import { hostname } from 'node:os'
-import type { CacheKey, Hints } from '../../cache/entry.js'
-import { composeFiles } from '../../compose/files.js'
-import { loadModel, type OldResult } from '../../compose/load.js'
+import type { CacheEntry, CacheKey, Hints } from '../../cache/entry.js'
+import { complaintError } from '../../compose/complaints.js'
 import { readOverrideFacts } from '../../compose/local-settings/facts.js'
-import { imagesUsed, type Model, mountedVolumeKeys } from '../../compose/model.js'
-import type { Engine } from '../../docker/engine.js'
+import { imagesUsed, type Model } from '../../compose/model.js'
+import { type ComposeProject, openProject } from '../../compose/project.js'
+import { checkCompose } from '../../compose/version.js'
 import { digest, fingerprint } from '../../lib/fingerprint.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
-import {
-  type Artifact,
-  hostUid,
-  observeDeclaredArtifacts,
-  observeInferredArtifacts,
-} from '../../site/artifacts/artifacts.js'
+import { hostUid } from '../../site/artifacts/host-uid.js'
+import type { Artifact } from '../../site/artifacts/kind.js'
+import { observeDeclaredArtifacts, observeInferredArtifacts } from '../../site/artifacts/observe.js'
+import { awaitsEnvFile, checkComposeFileExists, initCanFix } from '../../site/artifacts/pending.js'
+import { type InitVolume, initVolumesOf } from '../../site/data/stores.js'
+import { beginDockerState } from '../../site/docker-state.js'
+import { type LiveState, type SiteFacts, withDockerState } from '../../site/facts.js'
 import { type HealthFacts, oneShotsOf } from '../../site/health/health.js'
-import { type Recalled, recall } from '../../site/identity/find-record.js'
-import { observeOrigins, type Standing } from '../../site/identity/folders.js'
+import type { FoundRecord } from '../../site/identity/find-record.js'
+import { identify } from '../../site/identity/identify.js'
 import { type BuiltImage, loadWatcher, observeBuilds } from '../../site/images/builds.js'
 import type { Site } from '../../site/site.js'
-import { readRecord } from '../../state/record.js'
-import { beginDockerState, type DockerState, projectHasObjects, type Scope } from './docker-state.js'
+import type { CheckoutRecord } from '../../state/record.js'
+import type { Run } from '../run.js'
 import { observeInlineContent } from './inline-content.js'
 import { type OneShotMounts, observeOneShotMounts } from './one-shot-mounts.js'
-import { awaitsEnvFile, checkComposeFileExists, checkInitCanMend } from './pending-model.js'
+import type { StartSurvey } from './start-survey.js'
 
-/** One look at a checkout and its daemon, as plain data. Conditions and plans are pure functions of it. */
-export interface Observation extends Recalled {
+/** One look at a checkout and its daemon. Conditions and plans are pure functions of it. */
+export interface Observation extends SiteFacts {
+  wanted: Wanted
+  live: Live
+  stored: FoundRecord & { entry: CacheEntry | undefined }
+  /** Only a run that has something to do needs this. */
+  survey?: StartSurvey
+}
+
+export type Surveyed = Observation & { survey: StartSurvey }
+
+/** What the checkout's files ask for. */
+export interface Wanted {
   key: CacheKey
   definition: CreateDefinition
   /** Absent while it cannot load for want of an artifact. */
   model: Model | undefined
-  modelResult: OldResult
-  scope: Scope
-  /** An env file is yet to be made, so the project's name may still change. */
-  provisional: boolean
-  artifacts: Artifact[]
+  images: string[]
   initVolumes: InitVolume[]
-  builds: BuiltImage[]
   oneShots: string[]
-  oneShotMounts: OneShotMounts[]
   inlineContent: Record<string, string>
   /** The fingerprint of the shell variables that matter beyond the model. */
   variables: string
-  docker: DockerState
-  origins: Record<string, Standing>
 }
 
-export interface InitVolume {
-  key: string
-  name: string
+/** What there is, in the checkout and on the daemon. */
+export interface Live extends LiveState {
+  artifacts: Artifact[]
+  builds: BuiltImage[]
+  oneShotMounts: OneShotMounts[]
 }
 
 export interface ObserveOptions {
-  /** A model that is known to be current. */
-  model?: OldResult
+  entry?: CacheEntry
   hints?: Hints
+  /** An observation whose model and record are known to be current. */
+  reuse?: Observation
+  adopt?: boolean
 }
 
-export async function observe(site: Site, engine: Engine, options: ObserveOptions = {}): Promise<Observation> {
+export async function observe(
+  { site, engine }: Pick<Run, 'site' | 'engine'>,
+  options: ObserveOptions = {},
+): Promise<Observation> {
   const { checkout, definition } = site
-  const { dir } = checkout
-  const finishDockerState = beginDockerState(engine, options.hints)
+  const { reuse, entry, hints = entry?.hints } = options
+  const finishDockerState = beginDockerState(engine, hints?.images)
   void loadWatcher(definition.images)
-  const stored = readRecord(dir)
-  const override = readOverrideFacts(composeFiles(checkout).override)
-  const declared = observeDeclaredArtifacts(dir, definition.init_artifacts ?? [])
+  const plain = openProject(checkout)
+  const override = readOverrideFacts(plain.files.override)
+  const declared = observeDeclaredArtifacts(checkout.dir, definition.init_artifacts ?? [])
+  checkComposeFileExists(plain, declared)
 
-  const loadable = checkComposeFileExists(checkout, declared)
-  const modelResult = loadable ? (options.model ?? (await loadModel(checkout))) : { complaint: 'no Compose file yet' }
-  const { model } = modelResult
-  const artifacts = definition.init_artifacts ? declared : observeInferredArtifacts(dir, modelResult)
-  const rawName = !model && loadable ? await checkInitCanMend(checkout, modelResult.complaint, artifacts) : undefined
-  const provisional = awaitsEnvFile(checkout, artifacts)
-  const recordedName = stored === 'damaged' ? undefined : stored.project?.name
-  const project = model?.name ?? (provisional ? (recordedName ?? rawName) : (rawName ?? recordedName))
-
-  const scope = { project, images: model ? imagesUsed(model, checkout.env) : [] }
-  const docker = await finishDockerState(scope)
-  const liveProject = project !== undefined && !provisional && projectHasObjects(project, docker) ? project : undefined
-  const contents = options.hints?.contents ?? {}
-  const oneShots = model ? oneShotsOf(model, definition.one_shots) : []
-  return {
-    ...recall(site, { stored, model, liveProject, artifacts }),
-    key: cacheKey(site, override.text),
-    definition,
-    model,
-    modelResult,
-    scope,
-    provisional,
-    artifacts,
-    initVolumes: model ? initVolumesOf(definition, model) : [],
-    builds: model ? await observeBuilds(site, { model, images: docker.images, override, contents }) : [],
-    oneShots,
-    oneShotMounts: model ? observeOneShotMounts(model, oneShots) : [],
-    inlineContent: model ? observeInlineContent(checkout, model) : {},
-    variables: variablesFingerprint(site),
-    docker,
-    origins: observeOrigins(checkout, docker.containers),
+  const found = reuse ?? (await identify(plain, { provisional: awaitsEnvFile(plain, declared), adopt: options.adopt }))
+  const { project, name, loaded } = found.identity
+  const artifacts = definition.init_artifacts || !loaded ? declared : observeInferredArtifacts(checkout.dir, loaded)
+  if (loaded?.complaint) {
+    await checkCompose(project)
+    if (!initCanFix(project, loaded.complaint, artifacts)) throw complaintError(loaded.complaint)
   }
+
+  const model = loaded?.model
+  const wanted = wantedBy(site, project, model, override.text)
+  const { identity, stored, live } = withDockerState(
+    found,
+    await finishDockerState({ project: name, images: wanted.images }),
+  )
+  const buildFacts = model && {
+    model,
+    settings: project.settings,
+    images: live.images,
+    override,
+    contents: hints?.contents ?? {},
+  }
+  return {
+    identity,
+    wanted,
+    live: {
+      ...live,
+      artifacts,
+      builds: buildFacts ? await observeBuilds(site, buildFacts) : [],
+      oneShotMounts: model ? observeOneShotMounts(model, wanted.oneShots) : [],
+    },
+    stored: { ...stored, record: stored.damaged ? withNoImageTrusted(stored.record, model) : stored.record, entry },
+  }
+}
+
+/** The observation once this record has been saved. */
+export function withRecord(observation: Observation, record: CheckoutRecord): Observation {
+  return { ...observation, stored: { record, damaged: false, entry: observation.stored.entry } }
 }
 
 /** What lets the next look be quicker. */
-export function hintsFrom({ scope, builds }: Observation): Hints {
-  const known = builds.flatMap(({ files }) =>
+export function hintsFrom({ wanted, live }: Observation): Hints {
+  const known = live.builds.flatMap(({ files }) =>
     files && files.doubt === undefined ? [[files.stamp, files.content]] : [],
   )
-  return { ...scope, contents: Object.fromEntries(known) }
+  return { images: wanted.images, contents: Object.fromEntries(known) }
 }
 
-export function healthFacts(model: Model, { oneShots, docker }: Observation): HealthFacts {
-  return { model, oneShots, containers: docker.containers, at: docker.at }
+export function healthFacts(model: Model, { wanted, live }: Observation): HealthFacts {
+  return { model, oneShots: wanted.oneShots, containers: live.containers, at: live.at }
 }
 
-/** A volume that none of the model's services mounts is never created, so it is not required. */
-export function initVolumesOf({ init_volumes }: CreateDefinition, model: Model): InitVolume[] {
-  const declared = init_volumes && new Set(init_volumes.map(({ name }) => name))
-  return mountedVolumeKeys(model)
-    .filter((key) => declared?.has(key) ?? true)
-    .map((key) => ({ key, name: model.volumes?.[key]?.name ?? key }))
-}
-
-function cacheKey({ checkout, plugin = '', definition }: Site, overrideText: string | undefined): CacheKey {
+function wantedBy(site: Site, project: ComposeProject, model: Model | undefined, override: string | undefined): Wanted {
+  const { checkout, plugin = '', definition } = site
   return {
-    host: hostname(),
-    user: hostUid(),
-    plugin,
-    dir: checkout.dir,
-    override: digest(overrideText),
-    definition: fingerprint(definition),
+    key: {
+      host: hostname(),
+      user: hostUid(),
+      plugin,
+      dir: checkout.dir,
+      override: digest(override),
+      definition: fingerprint(definition),
+    },
+    definition,
+    model,
+    images: model ? imagesUsed(model, project.settings) : [],
+    initVolumes: model ? initVolumesOf(definition, model) : [],
+    oneShots: model ? oneShotsOf(model, definition.one_shots) : [],
+    inlineContent: model ? observeInlineContent(project, model) : {},
+    variables: variablesFingerprint(site),
   }
+}
+
+function withNoImageTrusted(record: CheckoutRecord, model: Model | undefined): CheckoutRecord {
+  const unfinished = Object.keys(model?.services ?? {}).map((name) => [name, { id: '', recipe: '' }])
+  return { ...record, images: Object.fromEntries(unfinished) }
 }
 
 /** Compose's own settings, and what the definition's commands mention. */

@@ -1,11 +1,10 @@
 import type { BuiltImage } from '../../site/images/builds.js'
-import type { CheckoutRecord } from '../../state/record.js'
-
-type ImageRecord = CheckoutRecord['images'][string]
+import type { CheckoutRecord, ImageRecord } from '../../state/record.js'
+import type { BuildReason, Cause } from '../causes.js'
 
 export interface BuildNeed {
   service: string
-  cause: string
+  reason: BuildReason
   /** The image is missing or known to be out of date, rather than built by policy or in doubt. */
   stale: boolean
 }
@@ -21,14 +20,14 @@ export function buildNeeds(builds: BuiltImage[], records: CheckoutRecord['images
   for (const base of needs.values()) {
     for (const { service, bases } of candidates) {
       if (!bases.includes(base.service) || needs.has(service)) continue
-      needs.set(service, {
-        service,
-        cause: `the image of ${service} is built on that of ${base.service}`,
-        stale: base.stale,
-      })
+      needs.set(service, { service, reason: { kind: 'base', base: base.service }, stale: base.stale })
     }
   }
   return [...needs.values()]
+}
+
+export function buildCause({ service, reason }: BuildNeed): Cause {
+  return { kind: 'build', service, reason }
 }
 
 /** Pairs an image's id with the inputs that were seen before its build. */
@@ -38,17 +37,17 @@ export function imageRecordOf({ recipe, files }: BuiltImage, id: string): ImageR
 
 function needOf(build: BuiltImage, record: ImageRecord | undefined): BuildNeed | undefined {
   const { service, image, policy, files } = build
-  const stale = (cause: string): BuildNeed => ({ service, cause, stale: true })
-  const unproven = (cause: string): BuildNeed => ({ service, cause, stale: false })
+  const stale = (reason: BuildReason): BuildNeed => ({ service, reason, stale: true })
+  const unproven = (reason: BuildReason): BuildNeed => ({ service, reason, stale: false })
 
-  if (build.id === undefined) return stale(`image ${image} of ${service} is missing`)
-  if (policy === 'Always') return unproven(`the build policy of ${service} is Always`)
-  if (!record && build.hasOverrideArgs) return stale(`the override file sets build args for ${service}`)
-  if (record?.id === '') return stale(`the last build of ${service} did not finish`)
-  if (record && record.recipe !== build.recipe) return stale(`the Dockerfile or build section of ${service} changed`)
-  if (record && record.id !== build.id) return stale(`image ${image} is not the one that was built for ${service}`)
+  if (build.id === undefined) return stale({ kind: 'missing', image })
+  if (policy === 'Always') return unproven({ kind: 'always' })
+  if (!record && build.hasOverrideArgs) return stale({ kind: 'override-args' })
+  if (record?.id === '') return stale({ kind: 'unfinished' })
+  if (record && record.recipe !== build.recipe) return stale({ kind: 'recipe' })
+  if (record && record.id !== build.id) return stale({ kind: 'other-image', image })
   if (!files) return undefined
-  if (files.doubt !== undefined) return unproven(`the files of ${service} cannot be checked: ${files.doubt}`)
-  if (!record?.files) return unproven(`there is no record of the files that ${service} was built from`)
-  return record.files === files.content ? undefined : stale(`a file that the build of ${service} reads changed`)
+  if (files.doubt !== undefined) return unproven({ kind: 'files-unchecked', doubt: files.doubt })
+  if (!record?.files) return unproven({ kind: 'files-unrecorded' })
+  return record.files === files.content ? undefined : stale({ kind: 'files' })
 }

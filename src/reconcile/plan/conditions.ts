@@ -1,62 +1,72 @@
-import { describeFaults } from '../../site/artifacts/artifacts.js'
-import { assessHealth, describeServices, isFine, type ServiceHealth } from '../../site/health/health.js'
+import type { Artifact } from '../../site/artifacts/kind.js'
+import { assessHealth, groupByReason, isFine, type ServiceHealth } from '../../site/health/health.js'
+import type { Cause, ConditionType } from '../causes.js'
 import { healthFacts, type Observation } from '../observe/observe.js'
-import { buildNeeds } from './build-needs.js'
+import { buildCause, buildNeeds } from './build-needs.js'
 
 export interface Condition {
-  type: 'Initialized' | 'ImagesAvailable' | 'Ready' | 'Reconciled'
-  status: 'True' | 'False'
+  type: ConditionType
   /** A stable identifier for scripts. */
   reason: string
-  /** Names every cause. */
-  message: string
+  /** It holds when there are none. */
+  causes: Cause[]
   /** The fingerprint of the definition that was judged. */
   observedGeneration: string
 }
 
-const INIT_INCOMPLETE = 'the last init did not finish'
-export const MODEL_PENDING = 'the Compose model cannot load until init has run'
+const MODEL_PENDING: Cause[] = [{ kind: 'model-pending' }]
 
 export function conditionsOf(observation: Observation): Condition[] {
-  const condition = (type: Condition['type'], causes: string[], [ifTrue, ifFalse]: [string, string]): Condition => ({
+  const { wanted, stored } = observation
+  const condition = (type: ConditionType, causes: Cause[], [ifTrue, ifFalse]: [string, string]): Condition => ({
     type,
-    status: causes.length === 0 ? 'True' : 'False',
     reason: causes.length === 0 ? ifTrue : ifFalse,
-    message: causes.join('; '),
-    observedGeneration: observation.key.definition,
+    causes,
+    observedGeneration: wanted.key.definition,
   })
-  const init = initCauses(observation)
-  const initReason = observation.record.initFinished ? 'InitStateMissing' : 'InitIncomplete'
-  const unready = observation.model ? describeServices(unreadyServices(observation)) : [MODEL_PENDING]
+  const initReason = stored.record.initFinished ? 'InitStateMissing' : 'InitIncomplete'
+  const unready = wanted.model ? healthCauses(unreadyServices(observation)) : MODEL_PENDING
   const parts = [
-    condition('Initialized', init, ['InitStatePresent', initReason]),
+    condition('Initialized', initCauses(observation), ['InitStatePresent', initReason]),
     condition('ImagesAvailable', imageCauses(observation), ['ImagesAvailable', 'ImageBuildRequired']),
     condition('Ready', unready, ['ServicesReady', 'ServicesNotReady']),
   ]
-  const unmet = parts.filter(({ status }) => status === 'False').map(({ type }) => `${type} is false`)
+  const unmet = parts.filter(({ causes }) => causes.length > 0).map(({ type }): Cause => ({ kind: 'condition', type }))
   return [...parts, condition('Reconciled', unmet, ['Reconciled', 'ReconcileRequired'])]
 }
 
-export function initCauses({ record, artifacts, initVolumes, docker }: Observation): string[] {
-  const existing = new Set(docker.volumes.map(({ name }) => name))
+export function initCauses({ wanted, live, stored }: Observation): Cause[] {
+  const existing = new Set(live.volumes.map(({ name }) => name))
   return [
-    ...(record.initFinished ? [] : [INIT_INCOMPLETE]),
-    ...describeFaults(artifacts),
-    ...initVolumes.filter(({ name }) => !existing.has(name)).map(({ name }) => `volume ${name} is missing`),
+    ...(stored.record.initFinished ? [] : [{ kind: 'init-unfinished' } as const]),
+    ...artifactCauses(live.artifacts),
+    ...wanted.initVolumes
+      .filter(({ name }) => !existing.has(name))
+      .map(({ name }): Cause => ({ kind: 'volume-missing', volume: name })),
   ]
 }
 
+export function artifactCauses(artifacts: Artifact[]): Cause[] {
+  return artifacts.flatMap(({ path, fault }): Cause[] => (fault ? [{ kind: 'artifact', path, fault }] : []))
+}
+
 export function unreadyServices(observation: Observation): ServiceHealth[] {
-  const { model } = observation
+  const { model } = observation.wanted
   return model ? assessHealth(healthFacts(model, observation)).filter((service) => !isFine(service)) : []
 }
 
-/** Without a model, only the definition can say that nothing is built here. */
-export function mayBuildUnseen({ model, definition: { images } }: Observation): boolean {
-  return !model && (images?.some(({ build_policy }) => build_policy !== 'Never') ?? true)
+export function healthCauses(services: ServiceHealth[]): Cause[] {
+  return groupByReason(services).map((group) => ({ kind: 'health', ...group }))
 }
 
-function imageCauses(observation: Observation): string[] {
-  if (mayBuildUnseen(observation)) return [MODEL_PENDING]
-  return buildNeeds(observation.builds, observation.record.images).flatMap(({ stale, cause }) => (stale ? [cause] : []))
+/** Without a model, only the definition can say that nothing is built here. */
+export function mayBuildUnseen({ wanted: { model, definition } }: Observation): boolean {
+  return !model && (definition.images?.some(({ build_policy }) => build_policy !== 'Never') ?? true)
+}
+
+function imageCauses(observation: Observation): Cause[] {
+  if (mayBuildUnseen(observation)) return MODEL_PENDING
+  return buildNeeds(observation.live.builds, observation.stored.record.images)
+    .filter(({ stale }) => stale)
+    .map(buildCause)
 }

@@ -1,125 +1,140 @@
-import type { CacheEntry } from '../../cache/entry.js'
-import { composeCommand } from '../../docker/cli.js'
+import { composeCommand } from '../../compose/project.js'
 import { replicasByService } from '../../docker/containers.js'
-import { unique } from '../../lib/lists.js'
-import { abridge, commandText } from '../../lib/text.js'
-import { describeServices, isHookRunner } from '../../site/health/health.js'
+import type { Command } from '../../lib/text.js'
+import { isHookRunner } from '../../site/health/health.js'
+import type { Cause, ReceiptSubject } from '../causes.js'
 import type { Observation } from '../observe/observe.js'
-import { numberSteps, type Step, type StepDraft } from '../steps/step.js'
-import { buildNeeds } from './build-needs.js'
-import { initCauses, MODEL_PENDING, mayBuildUnseen, unreadyServices } from './conditions.js'
-import { changesSince, configurationSubject, containerSubject, unprovable } from './receipt.js'
+import { possibleStrays } from '../observe/start-survey.js'
+import type { BuildStep, InitStep, ReconcileOptions, Step, UpStep } from '../steps/step.js'
+import { buildCause, buildNeeds } from './build-needs.js'
+import { definitionCommands, plainUp } from './commands.js'
+import { healthCauses, initCauses, mayBuildUnseen, unreadyServices } from './conditions.js'
+import { nameSteps, orphanSteps, reattachSteps } from './preparation.js'
+import { changesSince, reasonsToAlwaysRunUp } from './receipt.js'
 import { repairsFor } from './repairs.js'
-
-export interface PlanOptions {
-  force?: boolean
-  /** For the up step only. */
-  noBuild?: boolean
-  /** Stop after init. */
-  setupOnly?: boolean
-}
 
 export interface Plan {
   cache: 'hit' | 'miss' | 'bypassed'
   steps: Step[]
 }
 
-export interface PlanInput {
-  observation: Observation
-  entry: CacheEntry | undefined
-  options: PlanOptions
-  /** Steps that this run has finished. None of their kinds is planned again. */
-  done?: Step[]
-}
-
-const FORCED = '--force was given'
-
-export function makePlan(input: PlanInput): Plan {
-  const { observation, options, done = [] } = input
-  const isNew = ({ kind, causes }: StepDraft): boolean => causes.length > 0 && !done.some((step) => step.kind === kind)
-  const first = [initStep(observation), ...(options.setupOnly ? [] : [buildStep(observation, options)])].filter(isNew)
-  const last = options.setupOnly ? [] : [upStep(input, [...done, ...first])].filter(isNew)
-  const steps = numberSteps([...first, ...last], done)
+/**
+ * The one answer to "what is pending?". `done` are the steps that this run has finished: what has
+ * succeeded is not planned again. A plan that is empty without the observation's survey is empty with it too.
+ */
+export function makePlan(observation: Observation, options: ReconcileOptions, done: Step[] = []): Plan {
+  const isDue = (step: Step): boolean => step.causes.length > 0 && !done.some(({ kind }) => kind === step.kind)
+  const { survey } = observation
+  const naming = survey ? nameSteps(observation, survey) : []
+  const data = dataSteps(observation, options)
+  const init = [initStep(observation, options)].filter((step) => !observation.stored.record.initFinished || isDue(step))
+  const build = options.setupOnly ? [] : [buildStep(observation, options)].filter(isDue)
+  // Init commands may start a database. Otherwise, a build that fails leaves the running containers alone.
+  const first = init.some(({ commands }) => commands.list.length > 0)
+    ? [...naming, ...data, ...init, ...build]
+    : [...naming, ...init, ...build, ...(options.setupOnly ? [] : data)]
+  const last = options.setupOnly ? [] : [upStep(observation, options, [...done, ...first])].filter(isDue)
+  const steps = done.some(({ kind }) => kind === 'up') ? [] : [...first, ...last]
   const bypassed = options.force || alwaysBuilds(observation)
   return { cache: bypassed ? 'bypassed' : steps.length + done.length === 0 ? 'hit' : 'miss', steps }
 }
 
-function alwaysBuilds({ definition: { images = [] } }: Observation): boolean {
-  return images.some(({ build_policy }) => build_policy === 'Always')
+export function dataSteps(observation: Observation, { removeOrphans = false }: ReconcileOptions): Step[] {
+  const { survey, wanted } = observation
+  return survey
+    ? [...orphanSteps(observation, survey, removeOrphans), ...reattachSteps(observation, survey, wanted.model)]
+    : []
 }
 
-function initStep(observation: Observation): StepDraft {
-  const { artifacts, definition } = observation
-  const commands = definition.docker_compose_init ?? []
-  const faulty = artifacts.filter(({ fault }) => fault)
-  const notes = faulty.flatMap(({ path, value_from, copy_from }) => {
-    if (copy_from) return [`copy ${copy_from} to ${path}`]
-    if (value_from) return [value_from === 'HostUID' ? `write this user's id to ${path}` : `generate ${path}`]
-    return commands.length === 0 ? [`nothing in the definition makes ${path}`] : []
+function alwaysBuilds({ wanted }: Observation): boolean {
+  return wanted.definition.images?.some(({ build_policy }) => build_policy === 'Always') ?? false
+}
+
+function initStep(observation: Observation, options: ReconcileOptions): InitStep {
+  const commands = definitionCommands(observation, observation.wanted.definition.docker_compose_init ?? [])
+  const artifacts = observation.live.artifacts.filter(({ fault }) => fault)
+  return { kind: 'init', causes: initCauses(observation), commands, artifacts, observation, options }
+}
+
+function buildStep(observation: Observation, options: ReconcileOptions): BuildStep {
+  const { identity, wanted, live, stored } = observation
+  const declared = wanted.definition.docker_compose_build
+  const step = (causes: Cause[], services: string[], list: Command[]): BuildStep => ({
+    kind: 'build',
+    causes,
+    commands: definitionCommands(observation, declared ?? list),
+    services,
+    observation,
+    options,
   })
-  return { kind: 'init', causes: initCauses(observation), commands, targets: faulty.map(({ path }) => path), notes }
+  if (mayBuildUnseen(observation)) return step([{ kind: 'may-build' }], [], [])
+  const needs = buildNeeds(live.builds, stored.record.images)
+  const buildable = live.builds.filter(({ policy }) => policy !== 'Never')
+  const services = (options.force ? buildable : needs).map(({ service }) => service)
+  const forced = options.force && (buildable.length > 0 || (Boolean(declared?.length) && live.builds.length === 0))
+  const causes: Cause[] = [...needs.map(buildCause), ...(forced ? [{ kind: 'forced' } as const] : [])]
+  return step(causes, services, [composeCommand(identity.project, ['build'], services)])
 }
 
-function buildStep(observation: Observation, { force }: PlanOptions): StepDraft {
-  const { builds, record, definition } = observation
-  const declared = definition.docker_compose_build
-  if (mayBuildUnseen(observation)) {
-    return { kind: 'build', causes: [`if an image needs it: ${MODEL_PENDING}`], commands: declared }
-  }
-  const needs = buildNeeds(builds, record.images)
-  const buildable = builds.filter(({ policy }) => policy !== 'Never')
-  const targets = (force ? buildable : needs).map(({ service }) => service)
-  const forced = force && (buildable.length > 0 || (Boolean(declared?.length) && builds.length === 0))
-  const causes = [...needs.map(({ cause }) => cause), ...(forced ? [FORCED] : [])]
-  return { kind: 'build', causes, commands: declared ?? [composeCommand(['build'], targets)], targets }
-}
-
-function upStep({ observation, entry, options }: PlanInput, earlier: Pick<StepDraft, 'kind' | 'targets'>[]): StepDraft {
-  const { definition, builds } = observation
+function upStep(observation: Observation, options: ReconcileOptions, earlier: Step[]): UpStep {
+  const { wanted, live, stored } = observation
   const repairs = repairsFor(observation)
   const unready = unreadyServices(observation)
-  const changes = changesSince(entry, observation)
-  const present = [...describeServices(unready, abridge), ...repairs.causes, ...unprovable(observation)]
+  const changes = changesSince(observation)
+  const present = [...healthCauses(unready), ...repairs.causes, ...reasonsToAlwaysRunUp(observation)]
   // A container's state is told once, and a first run needs no cause beyond the site not being up.
-  const told = new Set(
-    unready.flatMap(({ container }) => (container ? [`${containerSubject(container)} changed`] : [])),
-  )
-  const causes = [...present, ...(entry || present.length === 0 ? changes.filter((change) => !told.has(change)) : [])]
-  if (options.force) causes.push(FORCED)
-  if (causes.length === 0) causes.push(...earlier.slice(-1).map(({ kind }) => `it follows ${kind}`))
-  if (causes.length === 0 && alwaysBuilds(observation)) {
-    causes.push('an image has the build policy Always')
-  }
+  const told = new Set(unready.map(({ container }) => container?.name))
+  const isTold = (cause: Cause): boolean => isChangeOf(cause, 'container') && told.has(cause.name)
+  const causes = [...present, ...(stored.entry || present.length === 0 ? changes.filter((each) => !isTold(each)) : [])]
+  if (options.force) causes.push({ kind: 'forced' })
+  if (causes.length === 0) causes.push(...lastResort(observation, options, earlier))
 
   // Compose would build a missing image by itself.
-  const noBuild = options.noBuild || builds.some(({ policy, id }) => policy === 'Never' && id === undefined)
-  const up = definition.docker_compose_up ?? [
-    composeCommand(['up', '-d', '--remove-orphans', ...(noBuild ? ['--no-build'] : [])]),
-  ]
-  const rebuilt = earlier.flatMap(({ kind, targets = [] }) => (kind === 'build' ? targets : []))
-  const replaced = (service: string): boolean =>
-    [...rebuilt, ...repairs.recreated].includes(service) || changes.includes(`${configurationSubject(service)} changed`)
+  const noBuild = options.noBuild || live.builds.some(({ policy, id }) => policy === 'Never' && id === undefined)
+  const declared = wanted.definition.docker_compose_up
+  const commands = declared ? definitionCommands(observation, declared) : plainUp(observation, noBuild)
+  const rebuilt = earlier.flatMap((step) => (step.kind === 'build' ? step.services : []))
+  const edited = changes.flatMap((cause) => (isChangeOf(cause, 'service') ? [cause.name] : []))
+  const hooks = hooksOf(observation, [...rebuilt, ...repairs.recreated, ...edited])
   return {
     kind: 'up',
-    causes: unique(causes),
-    commands: [...repairs.commands, ...up],
-    notes: hookNotes(observation, replaced),
+    causes,
+    commands: { ...commands, list: [...repairs.commands, ...commands.list] },
+    hooks,
+    observation,
+    options,
   }
+}
+
+/** The causes that are told only when there is no other. */
+function lastResort(observation: Observation, { removeOrphans }: ReconcileOptions, earlier: Step[]): Cause[] {
+  const { identity, wanted, live, stored, survey } = observation
+  const previous = earlier.at(-1)
+  if (previous) return [{ kind: 'follows', step: previous.kind }]
+  if (alwaysBuilds(observation)) return [{ kind: 'always-builds' }]
+  if (stored.former || stored.record.project?.name !== identity.name) return [{ kind: 'unclaimed' }]
+  const strays = removeOrphans && wanted.model && !survey ? possibleStrays(wanted.model, live.containers) : []
+  return strays.length > 0 ? [{ kind: 'orphans', services: strays.map(({ service }) => service) }] : []
+}
+
+function isChangeOf(cause: Cause, subject: ReceiptSubject): cause is Extract<Cause, { kind: 'changed' }> {
+  return cause.kind === 'changed' && cause.subject === subject && cause.change === 'changed'
 }
 
 /** Compose runs a service's pre_start hooks when it starts the service, after clearing away earlier runners. */
-function hookNotes({ model, docker: { containers } }: Observation, replaced: (service: string) => boolean): string[] {
+function hooksOf({ wanted: { model }, live: { containers } }: Observation, replaced: string[]): UpStep['hooks'] {
   const replicas = replicasByService(containers)
-  return Object.entries(model?.services ?? {}).flatMap(([name, { pre_start = [] }]) => {
-    const running = replicas.get(name)?.some(({ state }) => state === 'running' || state === 'paused')
-    if (pre_start.length === 0 || (running && !replaced(name))) return []
-    const runners = containers.filter((container) => container.service === name && isHookRunner(container, model))
+  return Object.entries(model?.services ?? {}).flatMap(([service, { pre_start = [] }]) => {
+    const running = replicas.get(service)?.some(({ state }) => state === 'running' || state === 'paused')
+    if (pre_start.length === 0 || (running && !replaced.includes(service))) return []
+    const runners = containers.filter((container) => container.service === service && isHookRunner(container, model))
+    // Only the program: its arguments may hold interpolated secrets.
     return [
-      ...runners.map((runner) => `purge the stale pre_start runner ${runner.name} of ${name}`),
-      // Only the program: its arguments may hold interpolated secrets.
-      ...pre_start.map(
-        ({ command = [] }, index) => `run pre_start hook ${index} of ${name}: ${commandText(command.slice(0, 1))}`,
-      ),
+      {
+        service,
+        programs: pre_start.map(({ command }) => command?.[0] ?? ''),
+        staleRunners: runners.map(({ name }) => name),
+      },
     ]
   })
 }

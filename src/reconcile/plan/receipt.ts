@@ -1,105 +1,103 @@
-import { CACHE_LIFETIME_MS, type CacheEntry, type CacheKey, type Receipt } from '../../cache/entry.js'
+import { CACHE_LIFETIME_MS, type CacheEntry, type CacheKey } from '../../cache/entry.js'
 import { imageName, refreshesImage } from '../../compose/model.js'
 import type { Container } from '../../docker/containers.js'
 import { runsImage } from '../../docker/images.js'
 import { digest } from '../../lib/fingerprint.js'
 import { unique } from '../../lib/lists.js'
-import { abridge, commandText } from '../../lib/text.js'
+import { commandText } from '../../lib/text.js'
+import type { Cause, ReceiptSubject } from '../causes.js'
 import { hintsFrom, type Observation } from '../observe/observe.js'
 
-const KEY_PARTS: Record<keyof CacheKey, string> = {
-  host: 'the host',
-  user: 'the user',
-  plugin: 'the plugin',
-  dir: "the checkout's path",
-  override: 'the override file',
-  definition: 'the definition',
-}
-
 /** With these, an up command acts on an unchanged stack, or on another model than the one that was observed. */
-const UNPROVABLE_FLAGS =
+const ALWAYS_ACTING_FLAGS =
   /(?<=\s)(--(build|force-recreate|always-recreate-deps|renew-anon-volumes|pull[= ]always|profile|file|env-file|project-name|project-directory)(?![\w-])|(?<=compose\s+)(-[fp]|pull|build)\b)|\bCOMPOSE_\w+=/
 
 export function cacheEntryFor(observation: Observation): CacheEntry {
-  const { key, docker } = observation
-  return { version: 1, key, markedAt: docker.at, receipt: receiptOf(observation), hints: hintsFrom(observation) }
+  const { wanted, live } = observation
+  return {
+    version: 2,
+    key: wanted.key,
+    markedAt: live.at,
+    receipt: receiptOf(observation),
+    hints: hintsFrom(observation),
+  }
 }
 
 /** Why the last run no longer vouches for the site. Empty when it does. */
-export function changesSince(entry: CacheEntry | undefined, observation: Observation): string[] {
-  if (!entry) return ['no successful run is on record']
-  const age = observation.docker.at - entry.markedAt
-  const keyParts = Object.keys(KEY_PARTS) as (keyof CacheKey)[]
-  const now = receiptOf(observation)
-  const changeOf = (subject: string): string[] => {
-    if (now[subject] === entry.receipt[subject]) return []
-    return [`${subject} ${now[subject] === undefined ? 'is gone' : subject in entry.receipt ? 'changed' : 'is new'}`]
+export function changesSince(observation: Observation): Cause[] {
+  const {
+    wanted,
+    live,
+    stored: { entry },
+  } = observation
+  if (!entry) return [{ kind: 'no-entry' }]
+  const parts = Object.keys(wanted.key) as (keyof CacheKey)[]
+  const changesOf = ([subject, now]: [string, Record<string, string>]): Cause[] => {
+    const then = entry.receipt[subject] ?? {}
+    return unique([...Object.keys(now), ...Object.keys(then)])
+      .filter((name) => now[name] !== then[name])
+      .map((name) => ({
+        kind: 'changed',
+        subject: subject as ReceiptSubject,
+        name,
+        change: !Object.hasOwn(now, name) ? 'gone' : Object.hasOwn(then, name) ? 'changed' : 'new',
+      }))
   }
   return [
-    ...(Math.abs(age) > CACHE_LIFETIME_MS ? ['the last run was more than 7 days ago'] : []),
-    ...keyParts.filter((part) => entry.key[part] !== observation.key[part]).map((part) => `${KEY_PARTS[part]} changed`),
-    ...unique([...Object.keys(now), ...Object.keys(entry.receipt)]).flatMap(changeOf),
+    ...(Math.abs(live.at - entry.markedAt) > CACHE_LIFETIME_MS ? [{ kind: 'entry-expired' } as const] : []),
+    ...parts
+      .filter((part) => entry.key[part] !== wanted.key[part])
+      .map((part): Cause => ({ kind: 'key-changed', part })),
+    ...Object.entries(receiptOf(observation)).flatMap(changesOf),
   ]
 }
 
 /** Why `up` might act although nothing has changed. */
-export function unprovable({ model, definition, docker, oneShotMounts }: Observation): string[] {
+export function reasonsToAlwaysRunUp({ identity, wanted: { model, definition }, live }: Observation): Cause[] {
   if (!model) return []
   const services = Object.entries(model.services)
-  const flag = UNPROVABLE_FLAGS.exec((definition.docker_compose_up ?? []).map(commandText).join('\n'))?.[0]
+  const flag = ALWAYS_ACTING_FLAGS.exec((definition.docker_compose_up ?? []).map(commandText).join('\n'))?.[0]
   const runsOtherImage = (container: Container): boolean => {
     const { role, service } = container
-    const image = role === 'replica' && service in model.services && docker.images.get(imageName(model, service))
+    const image =
+      role === 'replica' &&
+      service in model.services &&
+      live.images.get(imageName(model, service, identity.project.settings))
     return image ? !runsImage(container, image) : false
   }
-  const behind = unique(docker.containers.filter(runsOtherImage).map(({ service }) => service))
+  const behind = unique(live.containers.filter(runsOtherImage).map(({ service }) => service))
   return [
-    ...(behind.length > 0 ? [`${abridge(behind)}: not on the current image`] : []),
-    ...(flag ? [`the up command has ${flag}`] : []),
-    ...services.filter(([, { provider }]) => provider).map(([name]) => `${name} is run by a provider`),
+    ...(behind.length > 0 ? [{ kind: 'old-image', services: behind } as const] : []),
+    ...(flag ? [{ kind: 'up-flag', flag } as const] : []),
+    ...services.filter(([, { provider }]) => provider).map(([service]): Cause => ({ kind: 'provider', service })),
     ...services
-      .filter(([, service]) => refreshesImage(service))
-      .map(([name, { pull_policy }]) => `${name} has pull_policy ${pull_policy}`),
-    ...oneShotMounts.flatMap(({ service, doubt }) =>
-      doubt ? [`the mounts of ${service} cannot be checked: ${doubt}`] : [],
+      .filter(([, config]) => refreshesImage(config))
+      .map(([service, { pull_policy = '' }]): Cause => ({ kind: 'pull-policy', service, policy: pull_policy })),
+    ...live.oneShotMounts.flatMap(({ service, doubt }): Cause[] =>
+      doubt ? [{ kind: 'mounts-unchecked', service, doubt }] : [],
     ),
   ]
 }
 
-export function configurationSubject(service: string): string {
-  return `the configuration of ${service}`
-}
-
-export function containerSubject({ name }: Container): string {
-  return `container ${name}`
-}
-
-function receiptOf({ model, docker, variables, oneShotMounts }: Observation): Receipt {
+function receiptOf({
+  wanted: { model, variables },
+  live,
+}: Observation): Partial<Record<ReceiptSubject, Record<string, string>>> {
   if (!model) return {}
   const { services, ...rest } = model
   const volumes = new Set(Object.values(model.volumes ?? {}).map(({ name }) => name))
-  // `up --remove-orphans` removes a `compose run` container once it has ended, and leaves it alone until then.
-  const containers = docker.containers.filter(({ role, state }) => role === 'replica' || state === 'exited')
-  const parts: [string, string | undefined][] = [
-    ...Object.entries(services).map(([name, service]): [string, string] => [
-      configurationSubject(name),
-      digest(service),
-    ]),
-    ["the project's configuration", digest(rest)],
-    ['a shell variable', variables],
-    ...oneShotMounts.map((mounts): [string, string] => [`a file that ${mounts.service} mounts`, digest(mounts)]),
-    ...[...docker.images].map(([name, { id }]): [string, string] => [`image ${name}`, id]),
-    ...docker.volumes
-      .filter(({ name }) => volumes.has(name))
-      .map(({ name }): [string, string] => [`volume ${name}`, name]),
-    ...Object.values(model.networks ?? {}).map(({ name }): [string, string | undefined] => [
-      `network ${name}`,
-      docker.networks.get(name),
-    ]),
-    ...containers.map((each): [string, string] => [
-      containerSubject(each),
-      digest([each.id, each.state, each.networks]),
-    ]),
-  ]
-  return Object.fromEntries(parts.filter((part): part is [string, string] => part[1] !== undefined))
+  const networks = new Set(Object.values(model.networks ?? {}).map(({ name }) => name))
+  const replicas = live.containers.filter(({ role }) => role === 'replica')
+  return {
+    service: Object.fromEntries(Object.entries(services).map(([name, service]) => [name, digest(service)])),
+    project: { '': digest(rest) },
+    variables: { '': variables },
+    'one-shot-files': Object.fromEntries(live.oneShotMounts.map((mounts) => [mounts.service, digest(mounts)])),
+    image: Object.fromEntries([...live.images].map(([name, { id }]) => [name, id])),
+    volume: Object.fromEntries(live.volumes.flatMap(({ name }) => (volumes.has(name) ? [[name, name]] : []))),
+    network: Object.fromEntries([...live.networks].filter(([name]) => networks.has(name))),
+    container: Object.fromEntries(
+      replicas.map(({ name, id, state, networks }) => [name, digest([id, state, networks])]),
+    ),
+  }
 }

@@ -1,39 +1,50 @@
 import { hostMounts, type Model } from '../../compose/model.js'
-import { composeCommand } from '../../docker/cli.js'
+import { composeCommand } from '../../compose/project.js'
 import type { Container } from '../../docker/containers.js'
 import { isWithin } from '../../lib/files.js'
 import { unique } from '../../lib/lists.js'
-import { abridge, type Command } from '../../lib/text.js'
+import type { Command } from '../../lib/text.js'
+import type { Origin } from '../../site/identity/folders.js'
+import type { Cause, RepairReason } from '../causes.js'
 import { holdsOldInlineContent } from '../observe/inline-content.js'
 import type { Observation } from '../observe/observe.js'
 
 /** What `up` would get wrong or leave undone by itself, and the commands that go before it. */
 export interface Repairs {
-  causes: string[]
+  causes: Cause[]
   commands: Command[]
   recreated: string[]
 }
 
 export function repairsFor(observation: Observation): Repairs {
-  const { model, docker, origins } = observation
+  const {
+    identity,
+    wanted: { model },
+    live,
+  } = observation
   if (!model) return { causes: [], commands: [], recreated: [] }
-  const replicas = docker.containers.filter(({ role, service }) => role === 'replica' && service in model.services)
+  const replicas = live.containers.filter(({ role, service }) => role === 'replica' && service in model.services)
   const servicesWhere = (test: (container: Container) => boolean): string[] =>
     unique(replicas.filter(test).map(({ service }) => service))
+  const startedFrom =
+    (...origins: (Origin | undefined)[]) =>
+    ({ workingDir = '' }: Container): boolean =>
+      origins.includes(live.origins[workingDir])
 
-  const reasons: [string[], string][] = [
-    [servicesWhere(mountsReplacedArtifact(observation, model)), 'mounts an artifact that init replaces'],
-    [servicesWhere((container) => holdsOldInlineContent(observation, container)), 'an inline secret or config changed'],
-    [servicesWhere(({ workingDir = '' }) => origins[workingDir] === 'gone'), 'started before the checkout moved'],
-    [servicesWhere((container) => isCutOff(container, model, docker.networks)), 'cut off from a network'],
+  const reasons: [string[], RepairReason][] = [
+    [servicesWhere(mountsReplacedArtifact(observation, model)), 'replaced-artifact'],
+    [servicesWhere((container) => holdsOldInlineContent(observation, container)), 'inline-content'],
+    [servicesWhere(startedFrom('moved', 'gone')), 'moved'],
+    [servicesWhere(startedFrom('foreign')), 'other-checkout'],
+    [servicesWhere((container) => isCutOff(container, model, live.networks)), 'lost-network'],
   ]
   const recreated = unique(reasons.flatMap(([services]) => services))
   const run = (words: string[], services: string[]): Command[] =>
-    services.length > 0 ? [composeCommand(words, services)] : []
+    services.length > 0 ? [composeCommand(identity.project, words, services)] : []
   return {
     causes: reasons
       .filter(([services]) => services.length > 0)
-      .map(([services, why]) => `${abridge(services)}: ${why}`),
+      .map(([services, reason]) => ({ kind: 'repair', reason, services })),
     commands: [
       // `up` fails on a paused container, and leaves a crash-looping one to sit out its back-off.
       ...run(
@@ -51,7 +62,10 @@ export function repairsFor(observation: Observation): Repairs {
 }
 
 /** A container keeps the file that it was started with, even after another has taken its name. */
-function mountsReplacedArtifact({ artifacts, record }: Observation, model: Model): (container: Container) => boolean {
+function mountsReplacedArtifact(
+  { live: { artifacts }, stored: { record } }: Observation,
+  model: Model,
+): (container: Container) => boolean {
   const { beforeInit } = record
   const older = new Set(beforeInit?.containers)
   const pending = artifacts.filter(({ fault }) => fault)

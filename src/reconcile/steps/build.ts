@@ -1,33 +1,31 @@
 import { SitectlError } from '../../lib/errors.js'
-import type { Observation } from '../observe/observe.js'
+import { recordImages } from '../../state/record-changes.js'
+import { reobserve } from '../claim.js'
+import { type Observation, withRecord } from '../observe/observe.js'
 import { imageRecordOf } from '../plan/build-needs.js'
 import type { Run } from '../run.js'
-import type { ExecuteOptions } from '../runner.js'
-import { lookAgain, withImages } from './between-steps.js'
 import { runCommands } from './run-commands.js'
-import type { Step } from './step.js'
+import type { BuildStep } from './step.js'
 
 const TIME_TO_EDIT_MS = 2000
 
 export async function runBuild(
   run: Run,
-  step: Step,
-  before: Observation,
-  options: ExecuteOptions,
+  { services, commands, observation: before, options }: BuildStep,
 ): Promise<Observation> {
-  const buildable = before.builds.filter(({ policy }) => policy !== 'Never')
-  const unfinished = buildable.filter(({ service }) => step.targets.includes(service))
-  const started = withImages(
-    before,
+  const buildable = before.live.builds.filter(({ policy }) => policy !== 'Never')
+  const unfinished = buildable.filter(({ service }) => services.includes(service))
+  const started = recordImages(
+    before.stored.record,
     unfinished.map((build) => [build.service, imageRecordOf(build, '')]),
   )
   const startedAt = performance.now()
-  await runCommands(run.site.checkout, step.commands, run.reporter)
+  await runCommands(run, commands)
 
-  // A definition's own commands may change the model, and so may a person who is kept waiting.
-  const modelStands = !before.definition.docker_compose_build && performance.now() - startedAt < TIME_TO_EDIT_MS
-  const now = await lookAgain(run, started, options, modelStands)
-  const missing = now.builds.filter(({ service, id }) => id === undefined && step.targets.includes(service))
+  // Reload after a long build, since the files may have been edited, and after a definition's own commands.
+  const reuseModel = !before.wanted.definition.docker_compose_build && performance.now() - startedAt < TIME_TO_EDIT_MS
+  const now = await reobserve(run, withRecord(before, started), options, { reuseModel, quiet: true })
+  const missing = now.live.builds.filter(({ service, id }) => id === undefined && services.includes(service))
   if (missing.length > 0) {
     throw new SitectlError(
       `The build did not make ${missing.map(({ image, service }) => `${image} (${service})`).join(', ')}.`,
@@ -38,9 +36,12 @@ export async function runBuild(
     )
   }
   // Every image, not only the targets: a definition's commands build what they like, and services can share one.
-  const idOf = (image: string): string => now.docker.images.get(image)?.id ?? ''
-  return withImages(
+  const idOf = (image: string): string => now.live.images.get(image)?.id ?? ''
+  return withRecord(
     now,
-    buildable.map((build) => [build.service, imageRecordOf(build, idOf(build.image))]),
+    recordImages(
+      now.stored.record,
+      buildable.map((build) => [build.service, imageRecordOf(build, idOf(build.image))]),
+    ),
   )
 }

@@ -1,73 +1,87 @@
-import { modelError } from '../../compose/load.js'
+import { openProject } from '../../compose/project.js'
 import { SitectlError } from '../../lib/errors.js'
-import { unique } from '../../lib/lists.js'
-import { describeFaults } from '../../site/artifacts/artifacts.js'
-import { makeRoom, writePlainArtifacts, writeSecrets } from '../../site/artifacts/write.js'
-import { checkOwnership } from '../../site/identity/ownership.js'
-import type { CheckoutRecord } from '../../state/record.js'
-import type { Observation } from '../observe/observe.js'
+import { excludeFromGit } from '../../lib/git-exclude.js'
+import { kindOf } from '../../site/artifacts/kinds.js'
+import { artifactUses } from '../../site/artifacts/uses.js'
+import { makeRoom, mountedPaths, writeFirst, writeLast } from '../../site/artifacts/write.js'
+import { modelOf } from '../../site/identity/identify.js'
+import { recordCopies, recordInitFinished, recordInitStarted } from '../../state/record-changes.js'
+import { reobserve } from '../claim.js'
+import { checkCredentials, checkOwnership } from '../guards.js'
+import { type Observation, withRecord } from '../observe/observe.js'
+import { definitionCommands } from '../plan/commands.js'
+import { makePlan } from '../plan/plan.js'
 import type { Run } from '../run.js'
-import type { ExecuteOptions } from '../runner.js'
-import { lookAgain, remember } from './between-steps.js'
 import { runCommands } from './run-commands.js'
-import type { Step } from './step.js'
+import type { InitStep } from './step.js'
 
-export async function runInit(
-  run: Run,
-  step: Step,
-  before: Observation,
-  options: ExecuteOptions,
-): Promise<Observation> {
-  const { checkout } = run.site
-  const faulty = before.artifacts.filter(({ fault }) => fault)
-  if (faulty.length + step.commands.length === 0) return remember(before, { initFinished: true })
+export async function runInit(run: Run, step: InitStep): Promise<Observation> {
+  const { artifacts, commands, options } = step
+  const { definition, checkout } = run.site
+  const { dir } = checkout
+  let now = step.observation
+  if (artifacts.length + commands.list.length === 0) return withRecord(now, recordInitFinished(now.stored.record))
 
-  let now = remember(before, { initFinished: false, beforeInit: noteBeforeInit(before) })
-  makeRoom(checkout.dir, faulty)
-  const copies = writePlainArtifacts(checkout.dir, faulty)
-  if (Object.keys(copies).length > 0) {
+  now = noteInit(now)
+  makeRoom(dir, artifacts)
+  await excludeFromGit(artifacts.filter(({ inferred }) => !inferred).map(({ file }) => file))
+  const copies = writeFirst(artifacts, artifactUses(now, definition))
+  const copied = artifacts.filter(({ path }) => path in copies)
+  const declared = now.live.artifacts.map(({ file }) => file)
+  const mounted = artifacts.some((each) => kindOf(each).writeLast) ? await mountedPaths(openProject(checkout)) : []
+  const context = { ...artifactUses(now, definition), declared, mounted }
+  writeLast(copied, context)
+  if (copied.length > 0) {
     // A copied .env may name the project, so the guards look again before secrets are made or commands run.
-    now = await lookAgain(run, remember(now, { copies: { ...now.record.copies, ...copies } }), options)
+    now = noteInit(await reobserve(run, withRecord(now, recordCopies(now.stored.record, copies)), options))
+    // It may also have shown steps that must come before the commands. Init is then planned again, after them.
+    if (commands.list.length > 0 && makePlan(now, options).steps[0]?.kind !== 'init') return now
   }
-  const { project } = now.scope
   // The commands may name the project yet, but they run under the name that it has now.
-  if (now.provisional && project && step.commands.length > 0) {
-    await checkOwnership(checkout, run.engine, { ...now, project })
+  if (now.identity.provisional && now.survey) {
+    checkOwnership(run, now, now.survey)
+    if (!options.newSecrets) await checkCredentials(run, now, now.survey.stores)
   }
+  writeLast(
+    artifacts.filter((each) => !copied.includes(each)),
+    context,
+  )
 
-  const secrets = faulty.filter(({ value_from }) => value_from === 'RandomSecret')
-  // The containers are noted again, since only now is it certain which are the project's.
-  now = remember(now, { beforeInit: noteBeforeInit(now) })
-  await writeSecrets(checkout, now.model, secrets)
-  now = remember(now, { secrets: unique([...now.record.secrets, ...secrets.map(({ path }) => path)]) })
-  await runCommands(checkout, step.commands, run.reporter)
-
-  const modelStands = now.model !== undefined && step.commands.length === 0
-  now = await lookAgain(run, now, options, modelStands)
+  await runCommands(run, definitionCommands(now, commands.list))
+  const reuseModel = now.wanted.model !== undefined && commands.list.length === 0
+  now = await reobserve(run, now, options, { reuseModel, quiet: true })
   checkInitialised(now, step)
-  return remember(now, { initFinished: true })
+  return withRecord(now, recordInitFinished(now.stored.record))
 }
 
-/** What an earlier, unfinished run noted stays: its containers still hold the oldest files. */
-function noteBeforeInit({ record: { beforeInit }, artifacts, docker }: Observation): CheckoutRecord['beforeInit'] {
-  return {
-    artifacts: { ...Object.fromEntries(artifacts.map(({ path, stamp }) => [path, stamp])), ...beforeInit?.artifacts },
-    containers: unique([...(beforeInit?.containers ?? []), ...docker.containers.map(({ id }) => id)]),
-  }
+function noteInit(observation: Observation): Observation {
+  const { artifacts, containers } = observation.live
+  const stamps = Object.fromEntries(artifacts.map(({ path, stamp }) => [path, stamp]))
+  return withRecord(
+    observation,
+    recordInitStarted(
+      observation.stored.record,
+      stamps,
+      containers.map(({ id }) => id),
+    ),
+  )
 }
 
-function checkInitialised({ artifacts, modelResult }: Observation, step: Step): void {
-  const faults = describeFaults(artifacts)
-  if (faults.length > 0) {
+function checkInitialised({ live, identity }: Observation, step: InitStep): void {
+  const faulty = live.artifacts.filter(({ fault }) => fault)
+  if (faulty.length > 0) {
+    const faults = faulty.map(
+      ({ path, fault }) => `${path} is ${fault === 'missing' || fault === 'empty' ? fault : 'not as declared'}`,
+    )
     throw new SitectlError(`After init, ${faults.join(', ')}.`, {
       code: 'ArtifactMissing',
       advice: [
-        step.commands.length > 0
+        step.commands.list.length > 0
           ? 'Make docker_compose_init write it, or put it there yourself.'
           : 'Put it there yourself.',
         'Or have sitectl write it: give it value_from or copy_from under init_artifacts.',
       ],
     })
   }
-  if (!modelResult.model) throw modelError(modelResult.complaint)
+  modelOf(identity)
 }

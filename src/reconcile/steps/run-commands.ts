@@ -3,30 +3,42 @@ import type { Target } from '../../docker/cli.js'
 import { messageOf, SitectlError } from '../../lib/errors.js'
 import { childrenDetach, exitCodeOf, stopTree } from '../../lib/processes.js'
 import { type Command, commandText } from '../../lib/text.js'
+import { noteChild } from '../../state/leftover-child.js'
 import { withHeldLock } from '../../state/nesting.js'
-import type { Reporter } from '../run.js'
+import type { Run } from '../run.js'
+import type { Commands } from './step.js'
 
 const STDERR = 2
 
+const WIPE_QUESTION = /Volume .* Recreate \(data will be lost\)\?( \(y\/N\))? ?/g
+
 /** Runs commands in order from the checkout's root, and stops at the first failure. */
-export async function runCommands(target: Target, commands: Command[], reporter: Reporter): Promise<void> {
-  for (const command of commands) {
-    target.signal?.throwIfAborted()
+export async function runCommands({ site, reporter }: Run, { project, list, input }: Commands): Promise<void> {
+  const { signal } = site.checkout
+  for (const command of list) {
+    signal?.throwIfAborted()
     reporter.commandStarted(commandText(command))
-    await runCommand(target, command)
+    await runCommand({ ...project, signal }, command, input)
   }
 }
 
-async function runCommand({ dir, env, signal }: Target, command: Command): Promise<void> {
+async function runCommand({ dir, env, signal }: Target, command: Command, input: Commands['input']): Promise<void> {
   const [program = '', ...args] = typeof command === 'string' ? ['sh', '-c', command] : command
   // Not execa: loading it would add 30 ms to every up that has work to do.
   const child = spawn(program, args, {
     cwd: dir,
     env: withHeldLock(env, dir),
     // Compose takes a piped "y" as consent to wipe a volume. Our stdout is for results alone.
-    stdio: [process.stdin.isTTY ? 'inherit' : 'ignore', STDERR, STDERR],
+    stdio: [
+      input === 'terminal' && process.stdin.isTTY ? 'inherit' : 'ignore',
+      input === 'decline' ? 'pipe' : STDERR,
+      STDERR,
+    ],
     detached: childrenDetach(),
   })
+  // With no input Compose declines, but still prints its question.
+  child.stdout?.setEncoding('utf8').on('data', (text: string) => process.stderr.write(text.replace(WIPE_QUESTION, '')))
+  const forgetChild = child.pid ? noteChild(dir, child.pid) : undefined
   let stopping: Promise<void> | undefined
   const stop = (): void => {
     if (child.pid) stopping = stopTree(child.pid, signal?.reason === 'SIGINT')
@@ -35,6 +47,7 @@ async function runCommand({ dir, env, signal }: Target, command: Command): Promi
   const ended = await exitCodeOf(child).catch(messageOf)
   signal?.removeEventListener('abort', stop)
   await stopping
+  forgetChild?.()
   signal?.throwIfAborted()
   if (ended === 0) return
 
@@ -43,6 +56,6 @@ async function runCommand({ dir, env, signal }: Target, command: Command): Promi
   throw new SitectlError(`A command ${outcome}: ${commandText(command)}`, {
     code: 'CommandFailed',
     exitCode,
-    advice: ['Mend the cause, then run sitectl again: it repeats only what is unfinished.'],
+    advice: ['Fix the error above, then run sitectl again: it repeats only what is unfinished.'],
   })
 }

@@ -1,35 +1,102 @@
+import type { ComposeProject } from '../../compose/project.js'
+import type { Container } from '../../docker/containers.js'
+import type { HolderRequest } from '../../docker/holders.js'
 import type { Command } from '../../lib/text.js'
+import type { Artifact } from '../../site/artifacts/kind.js'
+import type { Cause } from '../causes.js'
+import type { Observation } from '../observe/observe.js'
 
-export type StepKind = 'init' | 'build' | 'up' | 'down' | 'remove-volume' | 'remove-file'
+/** One thing that a plan does, with all that is needed to do it. Each kind has a file in this folder. */
+export type Step =
+  | KeepNameStep
+  | StopStep
+  | OrphansStep
+  | ReattachStep
+  | InitStep
+  | BuildStep
+  | UpStep
+  | DownStep
+  | RemoveVolumeStep
+  | RemoveFileStep
 
-export interface Step {
-  id: number
-  kind: StepKind
-  /** Every cause, joined by "; ". */
-  cause: string
-  commands: Command[]
-  /** The ids of the steps that it waits for. */
-  after: number[]
-  /** What it acts on: artifacts, services, containers, a volume or a file. */
-  targets: string[]
-  /** What else will happen. */
-  notes: string[]
+export type DoneStep = Step & { milliseconds?: number }
+
+/** What the user asked of a reconcile. */
+export interface ReconcileOptions {
+  force?: boolean
+  /** For the up step only. */
+  noBuild?: boolean
+  /** Stop after init. */
+  setupOnly?: boolean
+  removeOrphans?: boolean
+  newSecrets?: boolean
+  adopt?: boolean
+  waitSeconds?: number
 }
 
-export interface StepDraft extends Partial<Pick<Step, 'commands' | 'targets' | 'notes'>> {
-  kind: StepKind
-  causes: string[]
+export interface Commands {
+  project: ComposeProject
+  list: Command[]
+  /** `terminal` lets them ask the user. `decline` is for when Compose would ask whether to wipe a volume. */
+  input: 'terminal' | 'none' | 'decline'
 }
 
-/** Numbers the drafts that have a cause, on from `done`. Each waits for the steps of the kind before its own. */
-export function numberSteps(drafts: StepDraft[], done: Step[] = []): Step[] {
-  const steps = [...done]
-  for (const { kind, causes, commands = [], targets = [], notes = [] } of drafts) {
-    if (causes.length === 0) continue
-    const last = steps.at(-1)
-    const after =
-      last?.kind === kind ? last.after : steps.filter((step) => step.kind === last?.kind).map(({ id }) => id)
-    steps.push({ id: steps.length + 1, kind, cause: causes.join('; '), commands, after, targets, notes })
-  }
-  return steps.slice(done.length)
+interface Kind<Name> {
+  kind: Name
+  causes: Cause[]
+}
+
+/** These change what is missing, so they end with a new observation, from which the rest is planned again. */
+interface Converging<Name> extends Kind<Name> {
+  commands: Commands
+  observation: Observation
+  options: ReconcileOptions
+}
+
+export interface KeepNameStep extends Kind<'keep-name'> {
+  name: string
+  file: string
+}
+
+export interface StopStep extends Kind<'stop'> {
+  containers: Container[]
+}
+
+export interface OrphansStep extends Kind<'orphans'> {
+  remove: Container[]
+  /** These hold anonymous data, so they are only stopped. */
+  keep: Container[]
+  /** These take the place of removed ones that held data, but had a name that a service needs. */
+  placeholders: HolderRequest[]
+}
+
+export interface ReattachStep extends Kind<'reattach'> {
+  placeholders: HolderRequest[]
+}
+
+export interface InitStep extends Converging<'init'> {
+  artifacts: Artifact[]
+}
+
+export interface BuildStep extends Converging<'build'> {
+  services: string[]
+}
+
+export interface UpStep extends Converging<'up'> {
+  /** The pre_start hooks that Compose will run, and the earlier runners that it will clear away first. */
+  hooks: { service: string; programs: string[]; staleRunners: string[] }[]
+}
+
+export interface DownStep extends Kind<'down'> {
+  commands: Commands
+  containers: Container[]
+}
+
+export interface RemoveVolumeStep extends Kind<'remove-volume'> {
+  volume: string
+}
+
+export interface RemoveFileStep extends Kind<'remove-file'> {
+  dir: string
+  path: string
 }

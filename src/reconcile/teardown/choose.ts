@@ -1,137 +1,178 @@
-import { basename } from 'node:path'
-import type { Volume } from '../../docker/resources.js'
+import { isAnonymous, type Volume } from '../../docker/resources.js'
 import { SitectlError } from '../../lib/errors.js'
-import { soundsSecret } from '../../lib/text.js'
 import type { ArtifactFiles } from '../../site/artifacts/removal.js'
-import { initVolumesOf } from '../observe/observe.js'
-import type { Kept } from '../outcome.js'
-import { type Inventory, isUncharted } from './inventory.js'
+import { guardedData, isResettable } from '../../site/data/credentials.js'
+import { usersOf } from '../../site/data/sharing.js'
+import type { DataStore } from '../../site/data/stores.js'
+import type { Cause } from '../causes.js'
+import { type Inventory, volumeRolesUnknown } from './inventory.js'
 
-/** `clean` takes every volume of the project; `reset` only the init volumes. */
+/** `clean` takes all of the site's data; `reset` only what init sets up. */
 export type TeardownMode = 'clean' | 'reset'
 
-export interface Choice {
-  volumes: { name: string; cause: string }[]
+export type KeepReason =
+  | {
+      kind:
+        | 'external'
+        | 'maybe-external'
+        | 'not-created-here'
+        | 'unused'
+        | 'not-init'
+        | 'other-daemon'
+        | 'undeclared-folder'
+        | 'outside'
+    }
+  | { kind: 'tracked' | 'edited' | 'misplaced' }
+  | { kind: 'other-project'; project: string }
+  | { kind: 'other-site'; dir: string }
+  | { kind: 'other-container'; container: string }
+  | { kind: 'opens-data'; store: Pick<DataStore, 'kind' | 'name' | 'source' | 'state'> }
+
+/** Something that a teardown leaves in place, and why. */
+export interface Kept {
+  kind: 'volume' | 'folder' | 'file'
+  target: string
+  reason: KeepReason
+}
+
+export interface Removals {
+  volumes: { name: string; of: Extract<Cause, { kind: 'removal' }>['of'] }[]
+  folders: string[]
   artifacts: ArtifactFiles[]
   kept: Kept[]
   /** Paths that survive although they may lie inside a folder that goes. */
   spared: string[]
 }
 
-const EXTERNAL = 'it is external'
-const ANONYMOUS = /^[0-9a-f]{64}$/
+const NOT_INIT: KeepReason = { kind: 'not-init' }
 
 /** Decides what goes and what stays. Whatever is in doubt stays. */
-export function chooseRemovals(inventory: Inventory, mode: TeardownMode): Choice {
-  const initNames = initVolumeNames(inventory)
-  const judged = volumesAtStake(inventory, initNames).map((volume) => ({
-    name: volume.name,
-    reason:
-      reasonToKeepVolume(inventory, volume) ??
-      (mode === 'reset' && !initNames.has(volume.name) ? 'it is not an init volume' : undefined),
-  }))
-  const volumes = judged.filter(({ reason }) => !reason).map(({ name }) => ({ name, cause: causeFor(name, initNames) }))
+export function chooseRemovals(inventory: Inventory, mode: TeardownMode): Removals {
+  const { stores } = inventory.survey
+  const storeOf = (name: string): DataStore | undefined =>
+    stores.find(({ source, state }) => source === name && state === 'present')
+  const judged = volumesAtStake(inventory).map((volume) => {
+    const store = storeOf(volume.name)
+    const outlivesReset = mode === 'reset' && (store ? !isResettable(store, inventory.name) : !isAnonymous(volume.name))
+    return {
+      name: volume.name,
+      store,
+      reason: reasonToKeepVolume(inventory, volume, store) ?? (outlivesReset ? NOT_INIT : undefined),
+    }
+  })
+  const going = judged.filter(({ reason }) => !reason)
   checkUnused(
     inventory,
-    volumes.map(({ name }) => name),
+    going.map(({ name }) => name),
   )
+  const folders = stores
+    .filter(({ kind, state }) => kind === 'folder' && state === 'present')
+    .map((store) => ({ name: store.source, reason: reasonToKeepFolder(inventory, store) }))
 
-  const survivor =
-    judged.find(({ name, reason }) => reason && initNames.has(name))?.name ?? unresolvedExternal(inventory)
-  const files = inventory.artifacts.map((files) => ({ files, reason: reasonToKeepFile(inventory, files, survivor) }))
-  const going = files.filter(({ reason }) => !reason).map(({ files }) => files)
-  const keptFiles = [
-    ...files.flatMap(({ files, reason }) => (reason ? [{ target: files.realPath, reason }] : [])),
-    ...going.flatMap(({ tracked }) => tracked.map((target) => ({ target, reason: 'git tracks it' }))),
+  const removed = new Set([...going, ...folders.filter(({ reason }) => !reason)].map(({ name }) => name))
+  const survivors = guardedData(stores).filter(({ source, state }) => state === 'elsewhere' || !removed.has(source))
+  const survivor = survivors[0] ?? unresolvedExternal(inventory)
+  const files = inventory.artifacts.map((each) => ({ files: each, reason: reasonToKeepFile(each, survivor) }))
+  const artifacts = files.filter(({ reason }) => !reason).map((each) => each.files)
+  const keptOf = (kind: Kept['kind'], items: { name: string; reason?: KeepReason }[]): Kept[] =>
+    items.flatMap(({ name, reason }) => (reason ? [{ kind, target: name, reason }] : []))
+  const keptPaths = [
+    ...keptOf('folder', folders),
+    ...keptOf(
+      'file',
+      files.map((each) => ({ name: each.files.realPath, reason: each.reason })),
+    ),
+    ...keptOf(
+      'file',
+      artifacts.flatMap(({ tracked }) => tracked.map((name) => ({ name, reason: { kind: 'tracked' } as const }))),
+    ),
   ]
+  const elsewhere = stores.filter(({ state, external }) => state === 'elsewhere' && !external)
   return {
-    volumes,
-    artifacts: going,
+    volumes: going.map(({ name, store }) => ({
+      name,
+      of: isAnonymous(name) ? 'anonymous-volume' : store?.declared ? 'init-volume' : 'volume',
+    })),
+    folders: folders.filter(({ reason }) => !reason).map(({ name }) => name),
+    artifacts,
     kept: [
-      ...judged.flatMap(({ name, reason }): Kept[] => (reason ? [{ kind: 'volume', target: name, reason }] : [])),
-      ...keptFiles.map((file): Kept => ({ kind: 'file', ...file })),
+      ...keptOf('volume', judged),
+      ...keptOf(
+        'volume',
+        elsewhere.map(({ source }) => ({ name: source, reason: { kind: 'other-daemon' } as const })),
+      ),
+      ...keptPaths,
     ],
     spared: [
-      ...keptFiles.map(({ target }) => target),
+      ...keptPaths.map(({ target }) => target),
       ...inventory.artifacts.flatMap(({ artifact }) => artifact.copy_from ?? []),
     ],
   }
 }
 
-/** Whether `down -v` would take exactly the chosen volumes. Without a model, it cannot tell which are external. */
-export function downMayTakeVolumes({ model }: Inventory, { kept }: Choice): boolean {
-  return kept.every(({ kind, reason }) => kind === 'file' || (model && reason === EXTERNAL))
+function volumesAtStake({ name, model, live, survey }: Inventory): Volume[] {
+  const named = Object.values(model?.volumes ?? {}).map((volume) => volume.name)
+  const mounted = live.containers.filter(({ role }) => role !== 'other').flatMap(({ volumes }) => volumes)
+  const known = survey.stores.filter(({ state }) => state === 'present').map(({ source }) => source)
+  const names = new Set([...named, ...mounted, ...known])
+  return live.volumes.filter((volume) => volume.project === name || names.has(volume.name))
 }
 
-function causeFor(name: string, initNames: Set<string>): string {
-  if (initNames.has(name)) return 'an init volume'
-  return ANONYMOUS.test(name) ? 'an anonymous volume of its containers' : 'a volume of the project'
+function reasonToKeepVolume(
+  inventory: Inventory,
+  volume: Volume,
+  store: DataStore | undefined,
+): KeepReason | undefined {
+  const { model, outline, stored, live, survey } = inventory
+  const { name, key = '' } = volume
+  if (volumeRolesUnknown(inventory)) return { kind: 'maybe-external' }
+  const declared = Object.values(outline?.volumes ?? {}).filter((each) => each.name === name)
+  const wasExternal = outline?.volumes?.[key]?.external || stored.record.project?.externalVolumes.includes(name)
+  if (declared.some(({ external }) => external) || (!model && wasExternal) || store?.external)
+    return { kind: 'external' }
+  const [site] = usersOf(
+    { kind: 'volume', source: name },
+    { ...survey, name: inventory.name, record: stored.record },
+  ).flatMap(({ location }) => location ?? [])
+  if (site) return { kind: 'other-site', dir: site }
+  const project = volume.project ?? store?.project
+  if (project !== undefined && project !== inventory.name) return { kind: 'other-project', project }
+  // A container that Compose did not start is the user's to remove, which checkUnused asks for.
+  const user = live.otherContainers.find(
+    (each) => each.volumes.includes(name) && (each.project !== undefined || isAnonymous(name)),
+  )
+  if (user) return { kind: 'other-container', container: user.name }
+  if (declared.length > 0 || isAnonymous(name)) return undefined
+  if (volume.project === undefined) return { kind: 'not-created-here' }
+  const mayBeDeclared = !model && (!outline || outline.volumes?.[key])
+  return mayBeDeclared ? undefined : { kind: 'unused' }
 }
 
-function initVolumeNames(inventory: Inventory): Set<string> {
-  const { definition, model, rawModel, record, docker, project } = inventory
-  if (isUncharted(inventory))
-    return new Set(docker.volumes.filter((each) => each.project === project).map(({ name }) => name))
-  const known = model ?? rawModel
-  const current = known ? initVolumesOf(definition, known).map(({ name }) => name) : []
-  // A volume that the model has, but no longer as an init volume, is not one.
-  const named = new Set(Object.values(model?.volumes ?? {}).map(({ name }) => name))
-  return new Set([...current, ...(record.project?.initVolumes ?? []).filter((name) => !named.has(name))])
-}
-
-function volumesAtStake({ project, model, docker }: Inventory, initNames: Set<string>): Volume[] {
-  const named = Object.values(model?.volumes ?? {}).map(({ name }) => name)
-  const mounted = docker.containers.filter(({ role }) => role !== 'other').flatMap(({ volumes }) => volumes)
-  const names = new Set([...named, ...mounted, ...initNames])
-  return docker.volumes.filter((volume) => volume.project === project || names.has(volume.name))
-}
-
-function reasonToKeepVolume(inventory: Inventory, { name, project, key = '' }: Volume): string | undefined {
-  const { model, rawModel, record, strangers } = inventory
-  if (isUncharted(inventory)) return 'it may be external, which cannot be told until the Compose file loads'
-  const declared = Object.values((model ?? rawModel)?.volumes ?? {}).filter((each) => each.name === name)
-  const wasExternal = rawModel?.volumes?.[key]?.external || record.project?.externalVolumes.includes(name)
-  if (declared.some(({ external }) => external) || (!model && wasExternal)) return EXTERNAL
-  if (project !== undefined && project !== inventory.project) return `it belongs to the project ${project}`
-  if (declared.length > 0) return undefined
-  if (ANONYMOUS.test(name)) {
-    const user = strangers.find(({ volumes }) => volumes.includes(name))
-    return user && `the container ${user.name} uses it`
-  }
-  if (project === undefined) return 'this project did not create it'
-  const mayBeDeclared = !model && (!rawModel || rawModel.volumes?.[key])
-  return mayBeDeclared ? undefined : 'the Compose file no longer uses it'
+function reasonToKeepFolder(
+  { name, stored, survey, folderContents }: Inventory,
+  store: DataStore,
+): KeepReason | undefined {
+  if (!store.declared) return { kind: 'undeclared-folder' }
+  const [site] = usersOf(store, { ...survey, name, record: stored.record }).flatMap(({ location }) => location ?? [])
+  if (site) return { kind: 'other-site', dir: site }
+  return folderContents[store.source]?.length ? undefined : { kind: 'outside' }
 }
 
 /** An external init volume whose name hangs on a variable that is gone cannot be looked for. */
-function unresolvedExternal({ definition, rawModel }: Inventory): string | undefined {
-  const volumes = rawModel ? initVolumesOf(definition, rawModel) : []
-  return volumes.find(({ key, name }) => rawModel?.volumes?.[key]?.external && name.includes('$'))?.key
+function unresolvedExternal({ survey }: Inventory): DataStore | undefined {
+  return survey.stores.find(({ declared, external, source }) => declared && external && source.includes('$'))
 }
 
-function reasonToKeepFile(
-  inventory: Inventory,
-  files: ArtifactFiles,
-  survivor: string | undefined,
-): string | undefined {
-  if (files.tracked.includes(files.realPath)) return 'git tracks it'
-  if (files.edited) return 'it was edited'
-  if (files.misplaced) return 'it is not what the definition declares'
-  if (survivor !== undefined && mayOpenData(inventory, files)) return `the volume ${survivor} survives and needs it`
-  return undefined
+function reasonToKeepFile(files: ArtifactFiles, survivor: DataStore | undefined): KeepReason | undefined {
+  if (files.tracked.includes(files.realPath)) return { kind: 'tracked' }
+  if (files.edited) return { kind: 'edited' }
+  if (files.misplaced) return { kind: 'misplaced' }
+  return survivor && files.opensData ? { kind: 'opens-data', store: survivor } : undefined
 }
 
-/** A generated secret, or what the init commands made and the site uses as one. */
-function mayOpenData({ model, rawModel }: Inventory, { artifact }: ArtifactFiles): boolean {
-  if (artifact.value_from || artifact.copy_from) return artifact.value_from === 'RandomSecret'
-  const secrets = Object.values((model ?? rawModel)?.secrets ?? {})
-  const backsSecret = secrets.some(({ file }) => file === artifact.file || file?.startsWith(`${artifact.file}/`))
-  return backsSecret || soundsSecret(artifact.path) || /\benv\b/.test(basename(artifact.path))
-}
-
-function checkUnused({ strangers }: Inventory, names: string[]): void {
+function checkUnused({ live }: Inventory, names: string[]): void {
   const going = new Set(names)
-  const uses = strangers.flatMap(({ name, volumes }) =>
+  const uses = live.otherContainers.flatMap(({ name, volumes }) =>
     volumes.filter((each) => going.has(each)).map((volume) => ({ name, volume })),
   )
   const [first] = uses

@@ -1,28 +1,46 @@
-import { composeCommand } from '../../docker/cli.js'
+import { composeCommand } from '../../compose/project.js'
 import { isHookRunner } from '../../site/health/health.js'
-import { numberSteps, type Step, type StepDraft } from '../steps/step.js'
-import { type Choice, downMayTakeVolumes, type TeardownMode } from './choose.js'
+import type { Step } from '../steps/step.js'
+import type { Removals } from './choose.js'
 import type { Inventory } from './inventory.js'
 
-/** Containers, then volumes, then files: a volume that survives must leave the secrets that open it in place. */
-export function planTeardown(inventory: Inventory, mode: TeardownMode, choice: Choice, files: string[]): Step[] {
-  return numberSteps([
-    downStep(inventory, mode === 'clean' && downMayTakeVolumes(inventory, choice)),
+/** Containers, then data, then files: data that survives must leave the secrets that open it in place. */
+export function planTeardown(inventory: Inventory, choice: Removals, files: string[]): Step[] {
+  const { dir } = inventory.identity.project
+  const removeFile =
+    (of: 'data-folder' | 'artifact') =>
+    (path: string): Step => ({ kind: 'remove-file', causes: [{ kind: 'removal', of }], dir, path })
+  return [
+    downStep(inventory),
     ...choice.volumes.map(
-      ({ name, cause }): StepDraft => ({ kind: 'remove-volume', causes: [cause], targets: [name] }),
+      ({ name, of }): Step => ({ kind: 'remove-volume', causes: [{ kind: 'removal', of }], volume: name }),
     ),
-    ...files.map((path): StepDraft => ({ kind: 'remove-file', causes: ['a declared artifact'], targets: [path] })),
-  ])
+    ...choice.folders.flatMap((folder) => inventory.folderContents[folder] ?? []).map(removeFile('data-folder')),
+    ...files.map(removeFile('artifact')),
+  ]
 }
 
-function downStep({ project, model, rawModel, docker }: Inventory, withVolumes: boolean): StepDraft {
-  const own = docker.containers.filter((each) => each.role !== 'other' || isHookRunner(each, model ?? rawModel))
-  // Given only a name, Compose finds the project by its labels and reads no file.
-  const scope = model ? ['--profile', '*'] : ['--project-name', project]
+/** What a teardown's steps remove, by name or id. */
+export function removedBy(steps: Step[]): string[] {
+  return steps.flatMap((step) => {
+    if (step.kind === 'down') return step.containers.map(({ id }) => id)
+    return step.kind === 'remove-volume' ? [step.volume] : step.kind === 'remove-file' ? [step.path] : []
+  })
+}
+
+/** Never `down -v`, which takes whatever the files name at that moment. */
+function downStep({ name, identity: { project }, model, outline, live }: Inventory): Step {
+  // Given a name and no file, Compose finds the project by its labels.
+  const scope = ['--project-name', name, ...(model ? ['--profile', '*'] : [])]
+  const env = { ...project.env, COMPOSE_IGNORE_ORPHANS: 'false' }
   return {
     kind: 'down',
-    causes: [`the containers and networks of ${project}, in all profiles`],
-    commands: [composeCommand([...scope, 'down', '--remove-orphans', ...(withVolumes ? ['-v'] : [])])],
-    targets: own.map(({ name }) => name),
+    causes: [{ kind: 'teardown', project: name }],
+    commands: {
+      project: { ...project, env },
+      list: [composeCommand(project, [...scope, 'down', '--remove-orphans'])],
+      input: 'none',
+    },
+    containers: live.containers.filter((each) => each.role !== 'other' || isHookRunner(each, outline)),
   }
 }

@@ -1,9 +1,10 @@
-import { accessSync, constants, lstatSync, readdirSync, readFileSync, type Stats, statSync } from 'node:fs'
-import { dirname, join, relative, resolve } from 'node:path'
-import { fileError, isWithin, statIfPresent, unlessMissing } from '../../lib/files.js'
-import { digest } from '../../lib/fingerprint.js'
+import { accessSync, constants, existsSync, lstatSync, readdirSync, type Stats, statSync } from 'node:fs'
+import { dirname, join, relative } from 'node:path'
+import { fileError, GIT_PLACEHOLDERS, isWithin, realPathIfPresent, unlessMissing } from '../../lib/files.js'
 import { trackedFiles } from '../../lib/git.js'
-import { type Artifact, isEmptyFolder, resolveParents } from './artifacts.js'
+import type { Artifact, ArtifactUses } from './kind.js'
+import { kindOf } from './kinds.js'
+import { isEmptyFolder, resolveParents } from './observe.js'
 
 const STICKY = 0o1000
 
@@ -13,17 +14,16 @@ export interface ArtifactFiles {
   /** Its path in the checkout with symlinked folders resolved, which is how git knows it. */
   realPath: string
   edited: boolean
+  /** It may open the site's data, and init would not make it the same again. */
+  opensData: boolean
   /** A folder with undeclared files stands where a file should be, or a file where a folder should. */
   misplaced: boolean
   /** The paths at or below it that git tracks. */
   tracked: string[]
 }
 
-export async function observeArtifactFiles(
-  dir: string,
-  declared: Artifact[],
-  copies: Record<string, string>,
-): Promise<ArtifactFiles[]> {
+export async function observeArtifactFiles(declared: Artifact[], uses: ArtifactUses): Promise<ArtifactFiles[]> {
+  const { dir } = uses
   const present = declared.flatMap((artifact) => {
     const stats = lstatIfPresent(artifact.file)
     return stats ? [{ artifact, stats, real: resolveParents(artifact.file) }] : []
@@ -32,7 +32,8 @@ export async function observeArtifactFiles(
   return present.map(({ artifact, stats, real }) => ({
     artifact,
     realPath: relative(dir, real),
-    edited: stats.isFile() && stats.size > 0 && isEditedCopy(dir, artifact, copies[artifact.path]),
+    edited: stats.isFile() && kindOf(artifact).isEdited?.(artifact, uses) === true,
+    opensData: opensData(artifact, uses),
     misplaced: artifact.path.endsWith('/') ? stats.isFile() : stats.isDirectory() && !isEmptyFolder(real),
     tracked: tracked.filter((file) => isWithin(real, file)).map((file) => relative(dir, file)),
   }))
@@ -65,16 +66,21 @@ export function checkRemovable(path: string): void {
   for (const child of unlessMissing(path, (folder) => readdirSync(folder)) ?? []) checkRemovable(join(path, child))
 }
 
-/** The source may have changed since it was copied; the record knows what was copied then. */
-function isEditedCopy(dir: string, { file, copy_from }: Artifact, copied: string | undefined): boolean {
-  if (!copy_from) return false
-  const contentOf = (path: string): string | undefined =>
-    statIfPresent(path)?.isFile() ? digest(unlessMissing(path, (each) => readFileSync(each))) : undefined
-  const source = contentOf(resolve(dir, copy_from))
-  // With its source gone, even an untouched copy could not be made again.
-  return source === undefined || ![copied, source].includes(contentOf(file))
+function opensData(artifact: Artifact, uses: ArtifactUses): boolean {
+  const kind = kindOf(artifact)
+  const { fingerprint, remade } = kind.credential?.(artifact, uses) ?? {}
+  return kind.isSecret(artifact, uses) && (remade === undefined || remade !== fingerprint)
 }
 
 function lstatIfPresent(path: string): Stats | undefined {
   return unlessMissing(path, (each) => lstatSync(each))
+}
+
+/** What to delete to be rid of a data folder's data. Nothing where the folder leads out of the checkout. */
+export function dataFolderRemovals(dir: string, folder: string): string[] {
+  const real = realPathIfPresent(join(dir, folder))
+  if (real === undefined || real === dir || !isWithin(dir, real)) return []
+  const path = relative(dir, real)
+  const placeholders = GIT_PLACEHOLDERS.map((name) => join(path, name)).filter((file) => existsSync(join(dir, file)))
+  return removalsSparing(dir, path, placeholders)
 }

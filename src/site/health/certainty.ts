@@ -13,7 +13,7 @@ export interface Circumstances {
 }
 
 /** Whether waiting longer cannot make this service ready. */
-export function isHopeless({ status, container }: ServiceHealth, { since, quietSince }: Circumstances): boolean {
+export function cannotBecomeReady({ status, container }: ServiceHealth, { since, quietSince }: Circumstances): boolean {
   if (status === 'absent') return quietSince !== undefined
   if (status !== 'failed') return false
   const detail = container?.detail
@@ -29,5 +29,5 @@ export function onProbation(health: ServiceHealth, restarted: Container[], at: n
   const isUnproven = ({ service, health: probed, detail }: Container): boolean =>
     service === health.service && !probed && at - (detail?.startedAt ?? 0) < PROBATION_MS
   const container = health.status === 'ready' ? restarted.find(isUnproven) : undefined
-  return container ? { ...health, container, status: 'starting', summary: 'restarted after a crash' } : health
+  return container ? { ...health, container, status: 'starting', reason: { kind: 'restarted' } } : health
 }

@@ -2,83 +2,67 @@ import type { Model } from '../../compose/model.js'
 import { type Container, listContainers, withDetail } from '../../docker/containers.js'
 import type { Engine } from '../../docker/engine.js'
 import { lastLogLines } from '../../docker/logs.js'
-import { abridge, commandText, linesOf } from '../../lib/text.js'
+import { linesOf } from '../../lib/text.js'
 import type { Site } from '../site.js'
-import { onProbation } from './certainty.js'
-import { assessHealth, oneShotsOf, type ServiceHealth } from './health.js'
+import { type HealthReason, isFine, type ServiceHealth } from './health.js'
 import { findRootCauses, type RootCauses } from './root-cause.js'
 import { secretMask } from './secret-values.js'
+import type { HealthView } from './watcher.js'
 
 const LOG_LINES = 15
 const LONGEST_LINE = 500
 const MOST_EXPLAINED = 3
 
+/** What a service's container has to say, with secrets masked. */
+export interface Evidence {
+  root: ServiceHealth
+  probe?: { exitCode: number; lines: string[] }
+  /** Absent where the container never ran. */
+  logs?: string[]
+}
+
 export interface Diagnosis extends RootCauses {
   services: ServiceHealth[]
-  /** "db: exited with code 3" for the first root; absent when all is well. */
-  headline: string | undefined
-  details: string[]
-  advice: string[]
+  /** For the worst roots. */
+  evidence: Evidence[]
+  /** Roots that are as badly off, but are only named. */
+  unexplained: string[]
+  /** The services that wait for any of those. */
+  blocked: string[]
+}
+
+export interface DiagnosisSubject {
+  site: Site
+  engine: Engine
+  model: Model
 }
 
 /** Finds the services at the root of a failure. A container that stopped before `since` is no evidence. */
 export async function diagnose(
-  site: Site,
-  engine: Engine,
-  model: Model,
+  { site, engine, model }: DiagnosisSubject,
+  view: HealthView,
   since = Number.NEGATIVE_INFINITY,
 ): Promise<Diagnosis> {
-  const at = Date.now()
-  // Only inspecting a container that has no healthcheck shows whether it is between two crashes.
-  const isSuspect = ({ state, health }: Container): boolean => state !== 'running' || health !== 'healthy'
-  const containers = await withDetail(engine, await listContainers(engine, model.name), isSuspect)
-  const restarted = containers.filter(({ detail }) => detail?.restartCount)
-  const assessed = assessHealth({ model, oneShots: oneShotsOf(model, site.definition.one_shots), containers, at })
-  const services = await Promise.all(assessed.map((each) => refine(engine, onProbation(each, restarted, at), since)))
+  const mask = secretMask(site, model)
+  const services = await Promise.all(
+    view.services.map((each) => (isFine(each) ? each : refine(engine, each, since, mask))),
+  )
   const { roots, blockedBy } = findRootCauses(model, services)
 
   // What was never started matters only when nothing worse explains it.
-  const telling = roots.filter(({ status }) => status === roots[0]?.status)
-  const shown = telling.slice(0, MOST_EXPLAINED)
-  const mask = secretMask(site, model)
-  const evidence = await Promise.all(shown.map((root) => evidenceOf(engine, root)))
-  const blocked = [...blockedBy].filter(([, blockers]) => telling.some(({ service }) => blockers.includes(service)))
-  const others = telling.slice(MOST_EXPLAINED).map(({ service }) => service)
-  const details = [
-    ...shown.flatMap((root, index) => [...(index > 0 ? [headlineOf(root)] : []), ...(evidence[index] ?? [])]),
-    ...(others.length > 0 ? [`Not ready either: ${abridge(others)}`] : []),
-    ...(blocked.length > 0 ? [`Blocked by this: ${abridge(blocked.map(([name]) => name))}`] : []),
-  ]
+  const worst = roots.filter(({ status }) => status === roots[0]?.status)
+  const names = worst.map(({ service }) => service)
+  const shown = (line: string): string => mask(line).slice(0, LONGEST_LINE)
   return {
     roots,
     blockedBy,
     services,
-    headline: roots[0] && mask(headlineOf(roots[0])),
-    details: details.map((line) => mask(line).slice(0, LONGEST_LINE)),
-    advice: shown.flatMap(adviceFor),
+    evidence: await Promise.all(worst.slice(0, MOST_EXPLAINED).map((root) => evidenceOf(engine, root, shown))),
+    unexplained: names.slice(MOST_EXPLAINED),
+    blocked: [...blockedBy].flatMap(([name, blockers]) =>
+      blockers.some((each) => names.includes(each)) ? [name] : [],
+    ),
   }
-}
-
-function headlineOf({ service, summary }: ServiceHealth): string {
-  return `${service}: ${summary}`
-}
-
-async function refine(engine: Engine, health: ServiceHealth, since: number): Promise<ServiceHealth> {
-  const { container } = health
-  if (!container?.detail || container.state === 'running') return health
-  const { startError, finishedAt, outOfMemory } = container.detail
-  if (startError) return { ...health, status: 'failed', summary: await explainStartError(engine, startError) }
-  if (health.status !== 'failed') return health
-  if (container.state === 'exited' && finishedAt < since) return { ...health, status: 'absent', summary: 'not started' }
-  return outOfMemory ? { ...health, summary: `${health.summary} (out of memory)` } : health
-}
-
-async function explainStartError(engine: Engine, error: string): Promise<string> {
-  const port = takenPortIn(error)
-  if (port === undefined) return `could not start: ${error}`
-  const holder = (await listContainers(engine)).find(({ ports }) => ports.some(({ hostPort }) => hostPort === port))
-  if (!holder) return `port ${port} is taken by another program`
-  return `port ${port} is taken by the container ${holder.name}${holder.project ? ` of the project ${holder.project}` : ''}`
 }
 
 /** Engines word this in several ways; each has the host's address first. */
@@ -88,30 +72,39 @@ export function takenPortIn(error: string): number | undefined {
   return port === undefined ? undefined : Number(port)
 }
 
-async function evidenceOf(engine: Engine, { container, status }: ServiceHealth): Promise<string[]> {
-  if (!container || status === 'absent' || container.detail?.startError) return []
-  const probe = container.state === 'running' ? container.detail?.lastProbe : undefined
-  const logs = await lastLogLines(engine, container.id, LOG_LINES)
-  const section = (title: string, lines: string[]): string[] => [title, ...lines.map((line) => `  ${line}`)]
-  return [
-    ...(probe
-      ? section(`Last health probe (exit code ${probe.exitCode}):`, linesOf(probe.output).slice(-LOG_LINES))
-      : []),
-    ...(logs.length > 0
-      ? section(`Last log lines of ${container.name}:`, logs)
-      : [`${container.name} has logged nothing.`]),
-  ]
+async function refine(
+  engine: Engine,
+  judged: ServiceHealth,
+  since: number,
+  mask: (text: string) => string,
+): Promise<ServiceHealth> {
+  const [inspected] = judged.container ? await withDetail(engine, [judged.container], ({ detail }) => !detail) : []
+  if (!inspected?.detail) return judged
+  const health = { ...judged, container: inspected }
+  const { startError, finishedAt, outOfMemory } = inspected.detail
+  if (inspected.state === 'running') return health
+  if (startError) return { ...health, status: 'failed', reason: await explainStartError(engine, startError, mask) }
+  if (health.status !== 'failed') return health
+  if (inspected.state === 'exited' && finishedAt < since)
+    return { ...health, status: 'absent', reason: { kind: 'not-started' } }
+  return outOfMemory ? { ...health, reason: { kind: 'exited', code: inspected.exitCode, outOfMemory } } : health
 }
 
-function adviceFor({ service, status, container }: ServiceHealth): string[] {
-  if (!container || status === 'absent') return []
-  const startError = container.detail?.startError
-  if (startError)
-    return takenPortIn(startError) ? [`Stop what holds the port, or publish ${service} on another one.`] : []
-  if (container.role !== 'replica')
-    return [`See the hook's whole log: ${commandText(['docker', 'logs', container.name])}`]
-  return [
-    ...(container.exitCode === 0 ? [`If ${service} is meant to exit, list it under one_shots in the definition.`] : []),
-    `See its whole log: ${commandText(['sitectl', 'compose', 'logs', service])}`,
-  ]
+async function explainStartError(engine: Engine, error: string, mask: (text: string) => string): Promise<HealthReason> {
+  const port = takenPortIn(error)
+  if (port === undefined) return { kind: 'start-error', error: mask(error) }
+  const holdsPort = ({ ports }: Container): boolean => ports.some(({ hostPort }) => hostPort === port)
+  const holder = (await listContainers(engine)).find(holdsPort)
+  return { kind: 'port-taken', port, holder: holder && { name: holder.name, project: holder.project } }
+}
+
+async function evidenceOf(engine: Engine, root: ServiceHealth, shown: (line: string) => string): Promise<Evidence> {
+  const { container, status } = root
+  if (!container || status === 'absent' || container.detail?.startError) return { root }
+  const probe = container.state === 'running' ? container.detail?.lastProbe : undefined
+  return {
+    root,
+    probe: probe && { exitCode: probe.exitCode, lines: linesOf(probe.output).slice(-LOG_LINES).map(shown) },
+    logs: (await lastLogLines(engine, container.id, LOG_LINES)).map(shown),
+  }
 }

@@ -8,10 +8,22 @@ export const SETTLE_MS = 500
 /** `starting` may still become ready; `absent` was never started. */
 export type ServiceStatus = 'ready' | 'completed' | 'starting' | 'absent' | 'failed'
 
+/** Why a service has its status. */
+export type HealthReason =
+  | { kind: 'healthy' | 'running' | 'completed' }
+  | { kind: 'just-started' | 'not-healthy-yet' | 'not-completed' | 'hook-running' | 'restarted' }
+  | { kind: 'no-container' | 'not-started' | 'unhealthy' }
+  | { kind: 'too-few'; found: number; wanted: number }
+  | { kind: 'exited'; code: number | undefined; outOfMemory?: boolean }
+  | { kind: 'restarting' | 'hook-failed'; code: number | undefined }
+  | { kind: 'state'; state: string }
+  | { kind: 'start-error'; error: string }
+  | { kind: 'port-taken'; port: number; holder?: { name: string; project: string | undefined } }
+
 export interface ServiceHealth {
   service: string
   status: ServiceStatus
-  summary: string
+  reason: HealthReason
   /** The container that decides the status. */
   container: Container | undefined
 }
@@ -24,7 +36,7 @@ export interface HealthFacts {
   at: number
 }
 
-type Verdict = Pick<ServiceHealth, 'status' | 'summary'>
+type Verdict = Pick<ServiceHealth, 'status' | 'reason'>
 
 const WORST_FIRST: ServiceStatus[] = ['failed', 'absent', 'starting', 'ready', 'completed']
 
@@ -41,8 +53,9 @@ export function assessHealth({ model, oneShots, containers, at }: HealthFacts): 
       container,
     }))
     if (own.length < wanted) {
-      const summary = own.length === 0 ? 'no container' : `${own.length} of ${wanted} containers`
-      verdicts.push({ status: 'absent', summary, container: undefined })
+      const reason: HealthReason =
+        own.length === 0 ? { kind: 'no-container' } : { kind: 'too-few', found: own.length, wanted }
+      verdicts.push({ status: 'absent', reason, container: undefined })
     }
     const gated = own.some(({ state }) => state === 'running') ? [] : runners.filter((each) => each.service === service)
     const hook = gated.flatMap(judgeRunner)[0]
@@ -74,29 +87,36 @@ export function needsDetail({ role, young, health }: Container): boolean {
   return role === 'replica' && young && health === undefined
 }
 
-/** "db, web: no container; cache: unhealthy", as a list. */
-export function describeServices(services: ServiceHealth[], list = (names: string[]) => names.join(', ')): string[] {
-  const groups = groupBy(services, ({ summary }) => summary)
-  return [...groups].map(([summary, group]) => `${list(group.map(({ service }) => service))}: ${summary}`)
+export interface ServiceGroup {
+  reason: HealthReason
+  services: string[]
 }
 
-function judge({ state, health, exitCode, young, detail }: Container, oneShot: boolean, at: number): Verdict {
-  if (state === 'created') return { status: 'absent', summary: 'not started' }
-  if (state === 'exited' && exitCode === 0 && oneShot) return { status: 'completed', summary: 'completed' }
-  if (state === 'exited') return { status: 'failed', summary: `exited with code ${exitCode}` }
-  if (state === 'restarting') return { status: 'failed', summary: `restarting after exit code ${exitCode}` }
-  if (state !== 'running') return { status: 'failed', summary: state }
-  if (oneShot) return { status: 'starting', summary: 'has not completed yet' }
-  if (health === 'unhealthy') return { status: 'failed', summary: 'unhealthy' }
-  if (health === 'starting') return { status: 'starting', summary: 'not healthy yet' }
-  if (health === 'healthy') return { status: 'ready', summary: 'healthy' }
+export function groupByReason(services: ServiceHealth[]): ServiceGroup[] {
+  const groups = [...groupBy(services, ({ reason }) => JSON.stringify(reason)).values()]
+  return groups.flatMap((group) =>
+    group.slice(0, 1).map(({ reason }) => ({ reason, services: group.map(({ service }) => service) })),
+  )
+}
+
+function judge({ state, health, exitCode: code, young, detail }: Container, oneShot: boolean, at: number): Verdict {
+  if (state === 'created') return { status: 'absent', reason: { kind: 'not-started' } }
+  if (state === 'exited' && code === 0 && oneShot) return { status: 'completed', reason: { kind: 'completed' } }
+  if (state === 'exited' || state === 'restarting') return { status: 'failed', reason: { kind: state, code } }
+  if (state !== 'running') return { status: 'failed', reason: { kind: 'state', state } }
+  if (oneShot) return { status: 'starting', reason: { kind: 'not-completed' } }
+  if (health === 'unhealthy') return { status: 'failed', reason: { kind: 'unhealthy' } }
+  if (health === 'starting') return { status: 'starting', reason: { kind: 'not-healthy-yet' } }
+  if (health === 'healthy') return { status: 'ready', reason: { kind: 'healthy' } }
   const settled = !young || (detail !== undefined && at - detail.startedAt >= SETTLE_MS)
-  return settled ? { status: 'ready', summary: 'running' } : { status: 'starting', summary: 'just started' }
+  return settled
+    ? { status: 'ready', reason: { kind: 'running' } }
+    : { status: 'starting', reason: { kind: 'just-started' } }
 }
 
 /** A runner that waits its turn, or has succeeded, says nothing about the service. */
 function judgeRunner(container: Container): Omit<ServiceHealth, 'service'>[] {
-  if (container.state === 'running') return [{ status: 'starting', summary: 'pre_start hook running', container }]
+  if (container.state === 'running') return [{ status: 'starting', reason: { kind: 'hook-running' }, container }]
   if (!container.exitCode) return []
-  return [{ status: 'failed', summary: `pre_start hook exited with code ${container.exitCode}`, container }]
+  return [{ status: 'failed', reason: { kind: 'hook-failed', code: container.exitCode }, container }]
 }

@@ -6,6 +6,7 @@ import { composeSettings, envFiles } from '../../compose/files.js'
 import { hostMounts, type Model, type Service } from '../../compose/model.js'
 import { unique } from '../../lib/lists.js'
 import { escapeRegExp, holdsSecret, linesOf } from '../../lib/text.js'
+import { generatedSecretFiles } from '../artifacts/kinds.js'
 import type { Site } from '../site.js'
 
 /** A shorter secret is masked only where it is a whole word. */
@@ -44,7 +45,7 @@ function secretValues({ checkout, definition }: Site, model: Model): string[] {
   }))
   const secretFiles = [
     ...sources.flatMap(({ file }) => file ?? []),
-    ...artifacts.filter(({ value_from }) => value_from === 'RandomSecret').map(({ file }) => file),
+    ...generatedSecretFiles(checkout.dir, definition.init_artifacts),
   ]
   // A service may read an env file by itself, and then sees values that the shell overrides for Compose.
   const otherFiles = [
@@ -72,13 +73,7 @@ function secretValues({ checkout, definition }: Site, model: Model): string[] {
 }
 
 /** Options count too: the variable behind `--requirepass X` may be in the env file of an included project. */
-function variablesOf({
-  environment,
-  build,
-  entrypoint,
-  command,
-  healthcheck,
-}: Service & { entrypoint?: string[] | null }): Variable[] {
+function variablesOf({ environment, build, entrypoint, command, healthcheck }: Service): Variable[] {
   const options = [entrypoint ?? [], command ?? [], healthcheck?.test ?? []].flatMap((words) => [
     ...words.join(' ').matchAll(/(?<!\S)--([\w.-]*(?:pass|password|secret|token))[= ]["']?([^\s"'$/-][^\s"']*)/g),
   ])

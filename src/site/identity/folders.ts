@@ -1,32 +1,34 @@
-import { existsSync, readdirSync } from 'node:fs'
+import { existsSync, readdirSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { composeFiles } from '../../compose/files.js'
 import type { Container } from '../../docker/containers.js'
 import { hasErrorCode } from '../../lib/errors.js'
-import { isWithin, realPathIfReachable, statIfPresent } from '../../lib/files.js'
+import { isWithin, realPathIfReachable } from '../../lib/files.js'
 import { unique } from '../../lib/lists.js'
-import { type Checkout, SITE_FILE } from '../../state/checkout.js'
-import { type CheckoutRecord, readAllRecords } from '../../state/record.js'
+import { SITE_FILE } from '../../state/checkout.js'
+import type { CheckoutRecord } from '../../state/record.js'
 
-/** A folder that has a claim on the project: this checkout, another one, or one that is no longer there. */
-export type Standing = 'ours' | 'foreign' | 'gone'
+/** Whose a folder is from which containers were started: this checkout's now or before a move, nobody's, or another's. */
+export type Origin = 'ours' | 'moved' | 'gone' | 'foreign'
 
-/** Judges each folder from which the project's containers were started. */
-export function observeOrigins(checkout: Checkout, containers: Container[]): Record<string, Standing> {
+export interface Home {
+  dir: string
+  formerDirs?: string[]
+  /** Compose labels containers with this file's folder, which may lie outside the checkout. */
+  firstFile?: string
+}
+
+/** Judges each folder from which these containers were started. */
+export function originsOf(home: Home, containers: Container[]): Record<string, Origin> {
   const folders = unique(containers.flatMap(({ workingDir }) => workingDir ?? []))
-  return Object.fromEntries(folders.map((folder) => [folder, standingOf(checkout, folder)]))
+  return Object.fromEntries(folders.map((folder) => [folder, originOf(home, folder)]))
 }
 
-/** The records of the other checkouts that still exist and claim this project name. */
-export function rivalClaims(dir: string, project: string): CheckoutRecord[] {
-  return readAllRecords().filter(
-    (record) => record.project?.name === project && record.dir !== dir && !hasLeft(record.dir, dir),
-  )
-}
-
-/** Whether a checkout is no longer at `former`, which may have become a symlink to `dir`. */
-export function hasLeft(former: string, dir: string): boolean {
-  return isGone(former) || leadsTo(former) === dir
+/** Where another record's checkout is now, as far as that can be seen. `here` is not it. */
+export function locate(record: CheckoutRecord, here: string): string | undefined {
+  const { dir, displaced } = record
+  const inPlace = !displaced && leadsTo(dir) !== here && !isGone(dir)
+  if (inPlace && isSameFolder(record, dir) !== false) return dir
+  return findRenamed(record) ?? (inPlace ? dir : undefined)
 }
 
 /** Docker makes a moved checkout's mounted folders again when it restarts a container; those are no checkout. */
@@ -41,22 +43,55 @@ export function isGone(folder: string): boolean {
   }
 }
 
-function standingOf(checkout: Checkout, folder: string): Standing {
-  if (folder === checkout.dir) return 'ours'
-  if (isGone(folder)) return 'gone'
+/** The birth time tells a renamed folder from a new one that was given the same inode. */
+export function folderIdOf(dir: string): string | undefined {
+  try {
+    const { dev, ino, birthtimeNs } = statSync(dir, { bigint: true })
+    return birthtimeNs ? `${dev} ${ino} ${birthtimeNs}` : undefined
+  } catch {
+    return undefined
+  }
+}
+
+/** `undefined` where the file system gives folders no id. */
+export function isSameFolder(
+  { folderId, dir: recorded }: CheckoutRecord,
+  dir: string,
+  id = folderIdOf(dir),
+): boolean | undefined {
+  if (!folderId || !id) return undefined
+  if (folderId === id) return true
+  // A disk gets another number at times. But so does a file system's snapshot, which is a copy.
+  const withoutDisk = (each: string): string => each.replace(/^\d+ /, '')
+  return withoutDisk(folderId) === withoutDisk(id) && (recorded === dir || isGone(recorded))
+}
+
+/** Looks for the record's folder beside the place where it was. */
+export function findRenamed(record: CheckoutRecord): string | undefined {
+  const parent = dirname(record.dir)
+  try {
+    const folders = readdirSync(parent, { withFileTypes: true }).filter((entry) => entry.isDirectory())
+    return folders.map(({ name }) => join(parent, name)).find((folder) => isSameFolder(record, folder))
+  } catch {
+    return undefined
+  }
+}
+
+function originOf({ dir, formerDirs = [], firstFile }: Home, folder: string): Origin {
+  if (folder === dir) return 'ours'
   const real = leadsTo(folder)
-  const [firstFile] = composeFiles(checkout).loaded
-  if (real === checkout.dir || (firstFile && real === leadsTo(dirname(firstFile)))) return 'ours'
-  // A git worktree kept inside this checkout is a checkout of its own.
-  return isWithin(checkout.dir, real) && !existsSync(join(real, SITE_FILE)) ? 'ours' : 'foreign'
+  if (real === dir || (firstFile && real === leadsTo(dirname(firstFile)))) return 'ours'
+  if (formerDirs.some((former) => isWithin(former, folder) && !isCheckoutBelow(former, folder))) return 'moved'
+  if (isGone(folder)) return 'gone'
+  return isWithin(dir, real) && !isCheckoutBelow(dir, real) ? 'ours' : 'foreign'
+}
+
+/** A git worktree or a site that is kept inside a checkout is a checkout of its own. */
+function isCheckoutBelow(dir: string, folder: string): boolean {
+  if (folder === dir) return false
+  return [SITE_FILE, '.git'].some((name) => existsSync(join(folder, name))) || isCheckoutBelow(dir, dirname(folder))
 }
 
 function leadsTo(path: string): string {
   return realPathIfReachable(path) ?? path
-}
-
-/** The birth time tells a renamed folder from a new one that was given the same inode. */
-export function folderIdOf(dir: string): string | undefined {
-  const stats = statIfPresent(dir)
-  return stats?.birthtimeNs ? `${stats.dev} ${stats.ino} ${stats.birthtimeNs}` : undefined
 }

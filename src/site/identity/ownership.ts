@@ -1,76 +1,90 @@
-import { basename } from 'node:path'
-import type { Engine } from '../../docker/engine.js'
+import { folderName } from '../../compose/project.js'
+import type { Volume } from '../../docker/resources.js'
 import { SitectlError } from '../../lib/errors.js'
-import { unique } from '../../lib/lists.js'
 import { commandText } from '../../lib/text.js'
-import { type DockerState, projectHasObjects } from '../../reconcile/observe/docker-state.js'
-import type { Observation } from '../../reconcile/observe/observe.js'
 import type { Checkout } from '../../state/checkout.js'
-import { isLocked } from '../../state/files.js'
-import type { CheckoutRecord } from '../../state/record.js'
-import { rivalClaims, type Standing } from './folders.js'
+import { type CheckoutRecord, type Claim, claimsOf, isOnDaemon } from '../../state/record.js'
+import type { LiveState } from '../facts.js'
+import type { Neighbour } from './neighbours.js'
 
-export interface Tenancy {
-  project: string
+export interface OwnershipFacts {
+  name: string
   record: CheckoutRecord
-  docker: DockerState
-  origins: Record<string, Standing>
+  neighbours: Neighbour[]
+  daemon: { id: string; root: string }
+  live: Pick<LiveState, 'containers' | 'volumes' | 'origins'>
 }
 
-/** Throws when going on could cost data. Returns what the user should know all the same. */
-export async function checkGuards(
-  checkout: Checkout,
-  engine: Engine,
-  observation: Observation,
-  { newSecrets = false },
-): Promise<string[]> {
-  const { project } = observation.scope
-  const settled = project !== undefined && !observation.provisional
-  if (settled) await checkOwnership(checkout, engine, { ...observation, project })
-  if (!newSecrets) checkSecretsSurvive(observation)
-  return [
-    ...(observation.recordDamaged ? ["This checkout's record is damaged, so init and the builds run again."] : []),
-    ...(observation.movedFrom ? [`This checkout has moved from ${observation.movedFrom}.`] : []),
-    ...(settled ? renameWarning(project, observation) : []),
-  ]
-}
+/** The other checkout that a project belongs to. It is known by its record, or only by its containers. */
+export type Owner = { neighbour: Neighbour } | { folder: string }
 
 /** Compose takes two folders of the same name for one project, and would let either replace or wipe the other. */
-export async function checkOwnership(checkout: Checkout, engine: Engine, tenancy: Tenancy): Promise<void> {
-  checkLinkName(checkout, tenancy)
-  const owner = await otherOwner(checkout, engine, tenancy)
-  if (owner === undefined) return
-  throw new SitectlError(`The Compose project "${tenancy.project}" belongs to another checkout: ${owner}`, {
-    code: 'ProjectNameTaken',
-    advice: [
-      `Give this checkout a name of its own: add COMPOSE_PROJECT_NAME=${tenancy.project}-2 to .env`,
-      'Or, if the other site and its data are no longer needed, run sitectl compose clean in that folder.',
-    ],
-  })
+export function otherOwner(facts: OwnershipFacts): Owner | undefined {
+  const { record, neighbours, daemon, live } = facts
+  const claims = rankedClaims(facts)
+  const ownerOf = (neighbour: Neighbour | undefined): Owner | undefined => neighbour && { neighbour }
+  // Plain Compose in another clone can replace every container, but that does not make the data that clone's.
+  const proven = claims.find(({ claim }) => holdsItsVolumes(claim, facts))
+  if (proven) return ownerOf(proven.neighbour)
+
+  const [latest] = claims
+  const stoodHere = neighbours.some((each) => [each.record.dir, ...(each.record.formerDirs ?? [])].includes(record.dir))
+  const startedHere = Object.values(live.origins).includes('ours')
+  const isLatest = latest !== undefined && !latest.neighbour
+  const foreign = Object.keys(live.origins).find((folder) => live.origins[folder] === 'foreign')
+  if (foreign) return startedHere && isLatest ? undefined : { folder: foreign }
+  if (startedHere && !stoodHere) return undefined
+
+  const containers = live.containers.filter(({ role }) => role !== 'other')
+  const hasData =
+    live.volumes.some(({ project }) => project === facts.name) || containers.some(({ volumes }) => volumes.length > 0)
+  // A project with nothing in it is free, unless another checkout is starting it right now.
+  if (!hasData && containers.length === 0) return ownerOf(claims.find(({ neighbour }) => neighbour?.busy)?.neighbour)
+  if (!latest?.neighbour) return undefined
+  return latest.neighbour.location || (hasData && isOnDaemon(latest.claim, daemon))
+    ? ownerOf(latest.neighbour)
+    : undefined
 }
 
-async function otherOwner({ dir }: Checkout, engine: Engine, tenancy: Tenancy): Promise<string | undefined> {
-  const { project, record, docker, origins } = tenancy
-  // Containers say where they came from; records speak only for what is left without them.
-  if (Object.keys(origins).length > 0) return Object.keys(origins).find((folder) => origins[folder] === 'foreign')
-  const rivals = rivalClaims(dir, project)
-  // A project with nothing in it is free, unless another checkout is starting it right now.
-  if (!projectHasObjects(project, docker)) return rivals.find((rival) => isLocked(rival.dir))?.dir
-  if (rivals.length === 0) return undefined
-  const { id } = await engine.info()
-  const rank = ({ project: claim }: CheckoutRecord): number =>
-    claim?.name !== project ? -1 : claim.daemon === id ? claim.claimedAt : 0
-  const [holder] = [record, ...rivals].sort((a, b) => rank(b) - rank(a))
-  return holder === record ? undefined : holder?.dir
+export function ownerError({ dir, env }: Checkout, { name, live }: OwnershipFacts, owner: Owner): SitectlError {
+  const ownName = env.COMPOSE_PROJECT_NAME
+    ? 'Give this checkout a name of its own: change COMPOSE_PROJECT_NAME in the shell, or in the context.'
+    : `Give this checkout a name of its own: add COMPOSE_PROJECT_NAME=${name}-2 to .env`
+  const refusal = (whose: string, ...advice: string[]): SitectlError =>
+    new SitectlError(`The Compose project "${name}" belongs to ${whose}`, {
+      code: 'ProjectNameTaken',
+      advice: [ownName, ...advice],
+    })
+  if ('folder' in owner) {
+    const down = `${commandText(['cd', owner.folder])} && docker compose -p ${name} down`
+    const mixed = Object.values(live.origins).includes('ours')
+    return refusal(
+      `another checkout: ${owner.folder}`,
+      ...(mixed ? [`Or remove the containers of both, and keep the volumes: ${down}`] : []),
+    )
+  }
+  const { record, location } = owner.neighbour
+  if (location) {
+    const setName = record.project?.name === name ? '' : `COMPOSE_PROJECT_NAME=${name} `
+    const clean = `${commandText(['cd', location])} && ${setName}sitectl compose clean`
+    return refusal(`another checkout: ${location}`, `Or, if that site and its data are no longer needed: ${clean}`)
+  }
+  return refusal(
+    record.dir === dir
+      ? `another folder that stood at ${dir} before`
+      : `a checkout that is no longer there: ${record.dir}`,
+    'Or, if this is the same site, take over its data: sitectl compose reconcile --adopt',
+    `Or delete its containers and data: sitectl compose -p ${name} down -v`,
+  )
 }
 
 /** Plain Compose, run through a symlink, names the project after the link. */
-function checkLinkName({ dir, typedDir }: Checkout, { project, docker }: Tenancy): void {
-  const linked = projectNameOf(typedDir)
-  const hasVolumes = (name: string): boolean => docker.volumes.some((volume) => volume.project === name)
-  if (project !== projectNameOf(dir) || !hasVolumes(linked) || hasVolumes(project)) return
+export function checkLinkName({ dir, typedDir }: Checkout, { name, live }: OwnershipFacts): void {
+  const linked = folderName(typedDir)
+  const hasVolumes = (project: string): boolean => live.volumes.some((volume) => volume.project === project)
+  if (name !== folderName(dir) || !hasVolumes(linked) || hasVolumes(name)) return
   throw new SitectlError(
-    `This checkout's project is "${project}", after its real folder, but the data is in "${linked}", named after the symlink ${typedDir}.`,
+    `This checkout's project is "${name}", after its real folder, but the data is in "${linked}", named after the symlink ${typedDir}.`,
     {
       code: 'ProjectNamedAfterLink',
       advice: [
@@ -81,43 +95,21 @@ function checkLinkName({ dir, typedDir }: Checkout, { project, docker }: Tenancy
   )
 }
 
-/** The name that Compose gives a project in this folder, unless told another. */
-export function projectNameOf(dir: string): string {
-  return basename(dir)
-    .toLowerCase()
-    .replace(/[^a-z0-9_-]/g, '')
-    .replace(/^[_-]+/, '')
-}
-
-function checkSecretsSurvive({ artifacts, record, initVolumes, docker }: Observation): void {
-  const lost = artifacts
-    .filter(({ path, value_from, fault }) => fault && value_from === 'RandomSecret' && record.secrets.includes(path))
-    .map(({ path }) => path)
-  // Only the record knows the volumes of other profiles, or any at all until a lost env file is back.
-  const recorded = record.project?.initVolumes ?? []
-  const names = unique([...initVolumes.map(({ name }) => name), ...recorded])
-  const surviving = names.filter((name) => docker.volumes.some((volume) => volume.name === name))
-  if (lost.length === 0 || surviving.length === 0) return
-  throw new SitectlError(
-    `The generated secret ${lost.join(', ')} is gone, but data that was set up with it survives.`,
-    {
-      code: 'SecretLost',
-      details: surviving.map((name) => `volume ${name}`),
-      advice: [
-        `Restore ${lost.join(', ')} from a backup.`,
-        'Or keep the data and generate a new value, which you then set in the service: sitectl compose reconcile --new-secrets',
-        'Or delete the data and start afresh: sitectl compose reconcile --reset-init',
-      ],
-    },
-  )
-}
-
-function renameWarning(project: string, { record, docker }: Observation): string[] {
-  const former = record.project?.name
-  if (former === undefined || former === project) return []
-  const volumes = docker.volumes.filter((volume) => volume.project === former).map(({ name }) => name)
-  if (volumes.length === 0) return []
+/** The latest on this daemon comes first. A claim without a neighbour is this checkout's. */
+function rankedClaims({ name, record, neighbours, daemon }: OwnershipFacts): { claim: Claim; neighbour?: Neighbour }[] {
+  const rank = (claim: Claim): number => (isOnDaemon(claim, daemon) ? claim.claimedAt : 0)
   return [
-    `The project's name changed from "${former}" to "${project}". The earlier data is not gone: it is in ${volumes.join(', ')}. To return to it, set COMPOSE_PROJECT_NAME=${former}.`,
+    ...claimsOf(record).map((claim) => ({ claim })),
+    ...neighbours.flatMap((neighbour) => claimsOf(neighbour.record).map((claim) => ({ claim, neighbour }))),
   ]
+    .filter(({ claim }) => claim.name === name)
+    .sort((a, b) => rank(b.claim) - rank(a.claim))
+}
+
+/** Whether one of the project's volumes is the very one that the claim saw, and not a later one of the same name. */
+function holdsItsVolumes(claim: Claim, { name, daemon, live }: OwnershipFacts): boolean {
+  const seen = new Map(claim.stores?.map(({ source, createdAt }) => [source, createdAt]))
+  const isSeen = (volume: Volume): boolean =>
+    volume.createdAt !== undefined && seen.get(volume.name) === volume.createdAt
+  return isOnDaemon(claim, daemon) && live.volumes.some((volume) => volume.project === name && isSeen(volume))
 }

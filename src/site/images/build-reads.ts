@@ -22,7 +22,7 @@ export interface Source extends Pick<Read, 'copies' | 'excludes'> {
   path: string
 }
 
-export function buildReadsOf(build: Build & { target?: string }): BuildReads {
+export function buildReadsOf(build: Build): BuildReads {
   const { stages, understood } = parseStages(readDockerfile(build) ?? '', build.args ?? {})
   const target = build.target ? findStage(stages, build.target) : stages.at(-1)
   const needed = new Set(target ? [target] : [])

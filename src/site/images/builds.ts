@@ -23,6 +23,7 @@ export interface BuiltImage {
 
 export interface BuildFacts {
   model: Model
+  settings: NodeJS.ProcessEnv
   images: Map<string, Image>
   override: OverrideFacts
   /** Content fingerprints by file stamp, from earlier looks. */
@@ -52,7 +53,7 @@ function isBuiltHere({ definition }: Site, { model, override }: BuildFacts, list
 async function observe({ checkout }: Site, facts: BuildFacts, listed: ImageDefinition): Promise<BuiltImage> {
   const { service, inputs, build_policy: policy = 'IfNotPresent' } = listed
   const build = facts.model.services[service]?.build
-  const image = imageName(facts.model, service, checkout.env)
+  const image = imageName(facts.model, service, facts.settings)
   const found = facts.images.get(image)
   const request = { checkoutDir: checkout.dir, build, inputs, classicBuilder: found?.builtByClassicBuilder ?? false }
   const watcher = await loadWatcher([listed])

@@ -3,9 +3,10 @@ import { join } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
 import { SitectlError } from '../../lib/errors.js'
 import { addToGitignore, unignored } from '../../lib/gitignore.js'
+import { generatedSecretFiles } from '../../site/artifacts/kinds.js'
 import type { IgnoreLines } from '../../site/images/baked-secrets.js'
 import { type Checkout, SITE_FILE } from '../../state/checkout.js'
-import { addToDockerignore, dockerignoreChanges, generatedSecretFiles } from './ignore-secrets.js'
+import { addToDockerignore, dockerignoreChanges } from './ignore-secrets.js'
 import { type Proposal, proposalText, propose } from './proposal.js'
 import { surveyProject } from './survey.js'
 
@@ -33,7 +34,7 @@ export async function prepareAdoption(checkout: Checkout): Promise<Adoption> {
     dockerignore: dockerignoreChanges(
       checkout.dir,
       survey.model,
-      generatedSecretFiles(checkout.dir, proposal.definition),
+      generatedSecretFiles(checkout.dir, proposal.definition.init_artifacts),
     ),
   }
 }

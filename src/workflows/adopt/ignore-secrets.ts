@@ -2,12 +2,7 @@ import { relative, resolve } from 'node:path'
 import type { Model } from '../../compose/model.js'
 import { isWithin } from '../../lib/files.js'
 import { addToIgnoreFile } from '../../lib/gitignore.js'
-import type { CreateDefinition } from '../../plugins/schema.js'
 import { type IgnoreLines, missingIgnoreLines } from '../../site/images/baked-secrets.js'
-
-export function generatedSecretFiles(dir: string, { init_artifacts = [] }: CreateDefinition): string[] {
-  return init_artifacts.filter(({ value_from }) => value_from === 'RandomSecret').map(({ path }) => resolve(dir, path))
-}
 
 /** The lines that keep these files out of the builds, for the ignore files inside the checkout. Paths are relative. */
 export function dockerignoreChanges(dir: string, { services }: Model, secretFiles: string[]): IgnoreLines[] {

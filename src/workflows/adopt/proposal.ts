@@ -83,14 +83,12 @@ function isPassword({ use, path, secretName = '' }: UsedFile): boolean {
 }
 
 function todoFor(survey: Survey, artifacts: InitArtifact[]): string[] {
-  const { model, files, shellSettings, complaint = '' } = survey
+  const { model, files, shellSettings, complaint } = survey
   const undeclared = files.filter((file) => file.required && !artifacts.some(({ path }) => path === file.path))
   const unmade = undeclared.filter(({ exists }) => !exists)
   const ownPasswords = undeclared.filter((file) => file.exists && !file.tracked && isPassword(file))
-  const variables = unique(
-    [...complaint.matchAll(/required variable "?(\w+)"? is missing a value/g)].map((match) => match[1]),
-  )
-  const unexplained = variables.length === 0 && complaint !== '' && !/env file .* not found/.test(complaint)
+  const variables = complaint?.requiredVariables ?? []
+  const unexplained = variables.length === 0 && complaint?.missingEnvFiles.length === 0
   const onlyIf = (condition: unknown, item: string): string[] => (condition ? [item] : [])
   return [
     ...unmade.map(({ path, use, example }) => {

@@ -1,14 +1,16 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, join, relative, resolve } from 'node:path'
-import { composeFiles, composeSettings, envFiles, noComposeFileError } from '../../compose/files.js'
-import { isMalformed, loadModel, modelError } from '../../compose/load.js'
+import { type Complaint, complaintError } from '../../compose/complaints.js'
+import { noComposeFileError } from '../../compose/files.js'
+import { readModel, readOutline } from '../../compose/load.js'
 import { backingFiles, type Model, mountSources, type Service } from '../../compose/model.js'
+import { type ComposeProject, openProject, withEnvFiles } from '../../compose/project.js'
 import { checkCompose } from '../../compose/version.js'
 import { isWithin, statIfPresent } from '../../lib/files.js'
 import { trackedFiles } from '../../lib/git.js'
 import { unique } from '../../lib/lists.js'
 import { expandVariables } from '../../lib/variables.js'
-import { observeInferredArtifacts, resolveParents } from '../../site/artifacts/artifacts.js'
+import { observeInferredArtifacts, resolveParents } from '../../site/artifacts/observe.js'
 import type { Checkout } from '../../state/checkout.js'
 import { exampleNamesFor, SHARED_EXAMPLES } from './guesses.js'
 
@@ -33,7 +35,7 @@ export interface Survey {
   active: string[]
   files: UsedFile[]
   /** Why the model does not load even with the example files, if it does not. */
-  complaint: string | undefined
+  complaint: Complaint | undefined
   /** Compose's settings that only this shell has, and on which the proposal rests. */
   shellSettings: string[]
 }
@@ -42,34 +44,31 @@ type RawService = Service & { env_file?: (string | { path: string; required?: bo
 type Use = Pick<UsedFile, 'use' | 'required' | 'secretName'> & { file: string }
 
 export async function surveyProject(checkout: Checkout): Promise<Survey> {
-  const target = withExampleVariables(checkout)
-  if (composeFiles(target).loaded.length === 0) throw noComposeFileError(checkout.dir)
-  const [, effective, raw] = await Promise.all([
-    checkCompose(target),
-    loadModel(target),
-    loadModel(target, { raw: true }),
-  ])
+  const plain = openProject(checkout)
+  const project = withExamples(plain)
+  if (project.files.loaded.length === 0) throw noComposeFileError(checkout.dir)
+  // Only the raw model names env files, so it is read also when the model loads.
+  const [, effective, raw] = await Promise.all([checkCompose(project), readModel(project), readOutline(project)])
   const missing = effective.model ? [] : observeInferredArtifacts(checkout.dir, effective)
-  if (!effective.model && !raw.model) {
-    if (isMalformed(raw.complaint)) throw modelError(raw.complaint)
-    // Some projects cannot be read raw. Then the env file that Compose misses is all that can be known.
-    if (missing.length === 0) throw modelError(effective.complaint)
+  // Some projects cannot be read raw. Then the env file that Compose misses is all that can be known.
+  if (!effective.model && !raw.outline && (raw.complaint || missing.length === 0)) {
+    throw complaintError(raw.complaint ?? effective.complaint)
   }
-  const model = merge(raw.model, effective.model)
+  const model = merge(raw.outline, effective.model)
   const unprofiled = Object.entries(model.services).flatMap(([name, { profiles }]) => (profiles?.length ? [] : [name]))
   const active = effective.model ? Object.keys(effective.model.services) : unprofiled
 
   const uses = [
-    ...envFiles(checkout).map((file): Use => ({ file, use: 'env', required: false })),
+    ...plain.envFiles.map((file): Use => ({ file, use: 'env', required: false })),
     ...missing.map(({ file }): Use => ({ file, use: 'env', required: true })),
-    ...active.flatMap((name) => usesOf(model, name, raw.model?.services[name])),
+    ...active.flatMap((name) => usesOf(model, name, raw.outline?.services[name])),
   ]
   return {
     dir: checkout.dir,
     model,
     active,
-    files: await describeFiles(checkout.dir, uses, composeSettings(target)),
-    complaint: effective.model ? undefined : effective.complaint,
+    files: await describeFiles(checkout.dir, uses, project.settings),
+    complaint: effective.complaint,
     shellSettings: ['COMPOSE_FILE', 'COMPOSE_PROFILES'].filter(
       (name) => process.env[name] && process.env[name] === checkout.env[name],
     ),
@@ -77,10 +76,9 @@ export async function surveyProject(checkout: Checkout): Promise<Survey> {
 }
 
 /** Loads the project as it will be once its env files are copied. */
-function withExampleVariables(checkout: Checkout): Checkout {
-  const files = envFiles(checkout).map((file) => (existsSync(file) ? file : findExample(file)))
-  const names = files.flatMap((file) => (file ? [relative(checkout.dir, file)] : []))
-  return names.length === 0 ? checkout : { ...checkout, env: { ...checkout.env, COMPOSE_ENV_FILES: names.join(',') } }
+function withExamples(project: ComposeProject): ComposeProject {
+  const files = project.envFiles.flatMap((file) => (existsSync(file) ? file : (findExample(file) ?? [])))
+  return files.length === 0 ? project : withEnvFiles(project, files)
 }
 
 function merge(raw: Model | undefined, effective: Model | undefined): Model {

@@ -8,6 +8,7 @@ import { addToGitignore, unignored } from '../../lib/gitignore.js'
 import { commandText } from '../../lib/text.js'
 import type { Plugin } from '../../plugins/plugin.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
+import { generatedSecretFiles } from '../../site/artifacts/kinds.js'
 import { loadSite } from '../../site/site.js'
 import { type Checkout, checkoutAt, SITE_FILE } from '../../state/checkout.js'
 import { editContext } from '../../state/context-edit.js'
@@ -15,7 +16,7 @@ import type { Context, SavedConfig } from '../../state/context-schema.js'
 import { updateConfig, withContext } from '../../state/context-store.js'
 import { readConfig } from '../../state/contexts.js'
 import { withCheckoutLock } from '../../state/lock.js'
-import { addToDockerignore, dockerignoreChanges, generatedSecretFiles } from '../adopt/ignore-secrets.js'
+import { addToDockerignore, dockerignoreChanges } from '../adopt/ignore-secrets.js'
 import { surveyProject } from '../adopt/survey.js'
 import { type FileSource, fetchFiles, fileSourceOf, type SourceFlags } from './fetch-files.js'
 import { entriesOf, notEmptyError } from './new-folder.js'
@@ -68,7 +69,7 @@ export async function createCheckout(request: CreateRequest, note: (message: str
 
 async function keepSecretsOutOfBuilds(checkout: Checkout): Promise<void> {
   // A repository may bring a definition of its own.
-  const secretFiles = generatedSecretFiles(checkout.dir, (await loadSite(checkout)).definition)
+  const secretFiles = generatedSecretFiles(checkout.dir, (await loadSite(checkout)).definition.init_artifacts)
   if (secretFiles.length === 0) return
   // The reconcile that follows reports a project that cannot load, and stops a build that would copy a secret.
   const survey = await surveyProject(checkout).catch((error: unknown) => {

@@ -13,7 +13,7 @@ import type { Observation } from '../../reconcile/observe/observe.js'
  */
 export async function editedFilesWarning(
   engine: Engine,
-  { model, docker, key }: Observation,
+  { wanted: { model, key }, live }: Observation,
   since: number,
 ): Promise<string | undefined> {
   if (!model) return undefined
@@ -23,7 +23,7 @@ export async function editedFilesWarning(
       .filter(({ at }) => at > since)
   const suspects = await withDetail(
     engine,
-    docker.containers.filter((each) => editsFor(each).length > 0),
+    live.containers.filter((each) => editsFor(each).length > 0),
     () => true,
   )
   const missed = suspects.flatMap((container) => {

@@ -1,0 +1,43 @@
+import type { CacheKey } from '../cache/entry.js'
+import type { ArtifactFault } from '../site/artifacts/kind.js'
+import type { ServiceGroup } from '../site/health/health.js'
+
+export type ConditionType = 'Initialized' | 'ImagesAvailable' | 'Ready' | 'Reconciled'
+
+/** What a receipt has a fingerprint of. */
+export type ReceiptSubject =
+  'service' | 'project' | 'variables' | 'one-shot-files' | 'image' | 'volume' | 'network' | 'container'
+
+export type BuildReason =
+  | { kind: 'missing' | 'other-image'; image: string }
+  | { kind: 'always' | 'override-args' | 'unfinished' | 'recipe' | 'files' | 'files-unrecorded' }
+  | { kind: 'files-unchecked'; doubt: string }
+  | { kind: 'base'; base: string }
+
+/** Why containers are replaced, although Compose would keep them. */
+export type RepairReason = 'replaced-artifact' | 'inline-content' | 'moved' | 'other-checkout' | 'lost-network'
+
+/** Why a step is planned, or a condition is false. ui/causes.ts puts it into words. */
+export type Cause =
+  | { kind: 'artifact'; path: string; fault: ArtifactFault }
+  | { kind: 'volume-missing'; volume: string }
+  | { kind: 'init-unfinished' | 'model-pending' | 'may-build' }
+  | { kind: 'build'; service: string; reason: BuildReason }
+  | ({ kind: 'health' } & ServiceGroup)
+  | { kind: 'repair'; reason: RepairReason; services: string[] }
+  | { kind: 'old-image'; services: string[] }
+  | { kind: 'changed'; subject: ReceiptSubject; name: string; change: 'changed' | 'new' | 'gone' }
+  | { kind: 'key-changed'; part: keyof CacheKey }
+  | { kind: 'no-entry' | 'entry-expired' | 'unclaimed' | 'forced' | 'always-builds' }
+  | { kind: 'follows'; step: string }
+  | { kind: 'up-flag'; flag: string }
+  | { kind: 'provider'; service: string }
+  | { kind: 'pull-policy'; service: string; policy: string }
+  | { kind: 'mounts-unchecked'; service: string; doubt: string }
+  | { kind: 'condition'; type: ConditionType }
+  | { kind: 'folder-renamed'; name: string }
+  | { kind: 'former-project'; project: string }
+  | { kind: 'orphans'; services: string[] }
+  | { kind: 'detached-data'; stores: string[] }
+  | { kind: 'teardown'; project: string }
+  | { kind: 'removal'; of: 'init-volume' | 'anonymous-volume' | 'volume' | 'data-folder' | 'artifact' }

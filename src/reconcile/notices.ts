@@ -1,0 +1,66 @@
+import { folderName } from '../compose/project.js'
+import { abridge, commandText } from '../lib/text.js'
+import { unappliedVolumes } from '../site/data/changed-volumes.js'
+import type { DataStore } from '../site/data/stores.js'
+import type { SiteFacts } from '../site/facts.js'
+import { volumesOf } from '../site/identity/neighbours.js'
+import { claimsOf } from '../state/record.js'
+import type { StartSurvey } from './observe/start-survey.js'
+import type { Run } from './run.js'
+
+/** What the user should know about the site's identity and data, before it starts. Each is told once. */
+export function tellOfTakeover({ reporter }: Run, facts: SiteFacts, survey: StartSurvey): void {
+  const { identity, stored, live } = facts
+  const { name, project } = identity
+  const { record, former, damaged } = stored
+  if (damaged) reporter.warn("This checkout's record is damaged, so init and the builds run again.")
+  if (former && former.dir !== project.dir)
+    reporter.note(`This checkout has moved from ${former.dir}, and keeps its data.`)
+  if (former && identity.keepsName && !survey.nameFile) {
+    reporter.warn(
+      `The project keeps the name "${name}". Plain docker compose needs to be told: COMPOSE_PROJECT_NAME=${name}`,
+    )
+  }
+  if (identity.provisional || !identity.loaded?.model) return
+
+  const volumesOfProject = (each: string | undefined): string[] =>
+    live.volumes.filter((volume) => volume.project === each).map((volume) => volume.name)
+  const earlier = former && identity.keepsName ? folderName(project.dir) : record.project?.name
+  const present = survey.stores.filter(({ kind, state }) => kind !== 'folder' && state === 'present')
+  const inUse = new Set(present.filter((store) => store.inUse).map(({ source }) => source))
+  const anonymous = present.filter((store) => store.kind === 'anonymous' && store.project === earlier).map(storeName)
+  const left =
+    earlier && earlier !== name ? [...volumesOfProject(earlier).filter((each) => !inUse.has(each)), ...anonymous] : []
+  if (left.length > 0) {
+    reporter.warn(
+      `The project's name changed from "${earlier}" to "${name}". The earlier data is not gone: it is in ${left.join(', ')}. To return to it, set COMPOSE_PROJECT_NAME=${earlier}.`,
+    )
+  }
+
+  const claimed = new Set(
+    [record, ...survey.neighbours.map((each) => each.record)].flatMap(claimsOf).flatMap(volumesOf),
+  )
+  const unclaimed = present.filter((store) => store.inUse && !store.external && !claimed.has(store.source))
+  const adopted = unclaimed.filter(({ kind }) => kind === 'volume').map(storeName)
+  if (adopted.length > 0) reporter.note(`Adopting the existing data in ${abridge(adopted)}.`)
+  for (const store of unclaimed.filter(({ kind, database }) => kind === 'anonymous' && database)) {
+    const old = present.find((each) => each.name === store.name && each.project === name && !each.inUse)
+    if (old)
+      reporter.warn(
+        `Compose has given ${store.name} a new volume. The earlier data is not gone: it is in the volume ${old.source}.`,
+      )
+  }
+}
+
+export function tellOfUnappliedVolumes({ reporter }: Run, facts: SiteFacts): void {
+  for (const name of unappliedVolumes(facts)) {
+    const apply = `sitectl compose down && ${commandText(['docker', 'volume', 'rm', name])}`
+    reporter.warn(
+      `The changed definition of the volume ${name} is not applied, since that deletes its data. To apply it: ${apply}`,
+    )
+  }
+}
+
+function storeName({ kind, name, source }: DataStore): string {
+  return kind === 'anonymous' ? name : source
+}

@@ -1,0 +1,92 @@
+import { existsSync } from 'node:fs'
+import { basename, dirname, relative, resolve } from 'node:path'
+import { loadProject } from '../../compose/load.js'
+import type { Model } from '../../compose/model.js'
+import { type ComposeProject, folderName } from '../../compose/project.js'
+import { type Container, isAlive } from '../../docker/containers.js'
+import { realPathIfReachable } from '../../lib/files.js'
+import { trackedFiles } from '../../lib/git.js'
+import { type DataSurvey, surveyData } from '../../site/data/survey.js'
+import type { SiteFacts } from '../../site/facts.js'
+import { originsOf } from '../../site/identity/folders.js'
+import { bestModel, homeOf } from '../../site/identity/identify.js'
+import { recordFile } from '../../state/files.js'
+import { claimsOf } from '../../state/record.js'
+import type { Run } from '../run.js'
+
+/** What must be known before any of a site's containers start. */
+export interface StartSurvey extends DataSurvey {
+  /** The project's containers whose service no profile has any more, and the ended ones of `compose run`. */
+  strays: Container[]
+  /** Those of them that came from Compose files which this checkout does not load. */
+  fromOtherFiles: string[]
+  /** What this checkout still runs under a name that it had before. */
+  formerContainers: Container[]
+  /** The folders that other projects' containers were started from, that are no longer there, and that nothing explains. */
+  goneFolders: string[]
+  /** The override file, if it can hold the project's name for plain Compose. */
+  nameFile: string | undefined
+}
+
+export async function surveyForStart(
+  { site, engine }: Pick<Run, 'site' | 'engine'>,
+  facts: SiteFacts,
+): Promise<StartSurvey> {
+  const { identity, stored, live } = facts
+  const { project } = identity
+  const [data, strays, nameFile] = await Promise.all([
+    surveyData(facts, site.definition, engine),
+    findStrays(facts),
+    identity.keepsName ? findNameFile(project) : undefined,
+  ])
+  const alive = live.otherContainers.filter(isAlive)
+  const origins = originsOf(homeOf(project, stored.record), alive)
+  const formerNames = [
+    ...claimsOf(stored.record).map(({ name }) => name),
+    ...(identity.keepsName ? [folderName(project.dir)] : []),
+  ]
+  const isFormer = ({ project: name = '', workingDir = '' }: Container): boolean =>
+    formerNames.includes(name) && (origins[workingDir] === 'ours' || origins[workingDir] === 'moved')
+  return {
+    ...data,
+    strays,
+    fromOtherFiles: strays.filter((container) => isFromOtherFiles(container, project)).map(({ id }) => id),
+    formerContainers: identity.provisional ? [] : alive.filter(isFormer),
+    goneFolders: withoutRecords(Object.keys(origins).filter((folder) => origins[folder] === 'gone')),
+    nameFile,
+  }
+}
+
+/** Those that the model does not account for. Some may belong to a profile that is not active. */
+export function possibleStrays(model: Model, containers: Container[]): Container[] {
+  return containers.filter(({ role, service, state }) =>
+    role === 'replica' ? !Object.hasOwn(model.services, service) : role === 'one-off' && state === 'exited',
+  )
+}
+
+async function findStrays({ identity: { project, loaded, provisional }, live }: SiteFacts): Promise<Container[]> {
+  const possible = loaded?.model && !provisional ? possibleStrays(loaded.model, live.containers) : []
+  if (!possible.some(({ role }) => role === 'replica')) return possible
+  const whole = bestModel(await loadProject(project, { allProfiles: true }))
+  return whole ? possibleStrays(whole, possible) : []
+}
+
+/** A file that is gone was the project's own, on another branch or under another name. */
+function isFromOtherFiles({ configFiles, workingDir = '' }: Container, { dir, files }: ComposeProject): boolean {
+  const loaded = files.loaded.map(realPathIfReachable)
+  const home = dirname(files.loaded[0] ?? dir)
+  return configFiles.some((file) => {
+    const today = realPathIfReachable(resolve(home, relative(workingDir, file)))
+    return basename(file) === '-' || (today !== undefined && !loaded.includes(today))
+  })
+}
+
+async function findNameFile({ files: { override, loaded, listed } }: ComposeProject): Promise<string | undefined> {
+  if (listed && !loaded.includes(override)) return undefined
+  return (await trackedFiles([realPathIfReachable(override) ?? override])).length > 0 ? undefined : override
+}
+
+/** A folder that has a record is known not to be this checkout, or that record would be this checkout's. */
+function withoutRecords(folders: string[]): string[] {
+  return folders.filter((dir) => !existsSync(recordFile({ dir })))
+}

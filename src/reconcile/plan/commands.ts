@@ -1,0 +1,22 @@
+import { composeCommand } from '../../compose/project.js'
+import type { Command } from '../../lib/text.js'
+import { unappliedVolumes } from '../../site/data/changed-volumes.js'
+import type { SiteFacts } from '../../site/facts.js'
+import type { Commands } from '../steps/step.js'
+
+/** A definition's commands may ask the user, unless Compose would then ask whether to wipe a volume. */
+export function definitionCommands(facts: SiteFacts, list: Command[]): Commands {
+  return { project: facts.identity.project, list, input: unappliedVolumes(facts).length > 0 ? 'decline' : 'terminal' }
+}
+
+/** sitectl's own `up`. It never has the terminal to ask on. */
+export function plainUp(facts: SiteFacts, noBuild: boolean): Commands {
+  const { project } = facts.identity
+  // The plan has seen to the orphans. Compose would advise --remove-orphans for those that hold data.
+  const env = { ...project.env, COMPOSE_IGNORE_ORPHANS: 'true', COMPOSE_REMOVE_ORPHANS: 'false' }
+  return {
+    project: { ...project, env },
+    list: [composeCommand(project, ['up', '-d', ...(noBuild ? ['--no-build'] : [])])],
+    input: unappliedVolumes(facts).length > 0 ? 'decline' : 'none',
+  }
+}

@@ -1,0 +1,107 @@
+import { dirname } from 'node:path'
+import { type Model, replicaCount } from '../../compose/model.js'
+import { isOn } from '../../compose/project.js'
+import { type Container, isAlive, LABEL, replicasByService } from '../../docker/containers.js'
+import type { HolderRequest } from '../../docker/holders.js'
+import { groupBy, unique, uniqueBy } from '../../lib/lists.js'
+import type { DataStore } from '../../site/data/stores.js'
+import type { SiteFacts } from '../../site/facts.js'
+import type { Cause } from '../causes.js'
+import type { StartSurvey } from '../observe/start-survey.js'
+import type { OrphansStep, Step } from '../steps/step.js'
+
+// The steps that keep data with its site. They come before anything that starts containers.
+
+/** A renamed folder keeps its project. A project that the user has renamed stops under its old name. */
+export function nameSteps({ identity: { name } }: SiteFacts, { nameFile, formerContainers }: StartSurvey): Step[] {
+  const keep: Step[] =
+    name && nameFile ? [{ kind: 'keep-name', causes: [{ kind: 'folder-renamed', name }], name, file: nameFile }] : []
+  const former = [...groupBy(formerContainers, ({ project = '' }) => project)]
+  return [
+    ...keep,
+    ...former.map(
+      ([project, containers]): Step => ({ kind: 'stop', causes: [{ kind: 'former-project', project }], containers }),
+    ),
+  ]
+}
+
+/** `removeAll` is Compose's --remove-orphans. Without it, nothing goes that holds data or that the user may still want. */
+export function orphanSteps(facts: SiteFacts, survey: StartSurvey, removeAll: boolean): OrphansStep[] {
+  const { project, loaded } = facts.identity
+  if (removeAll || isOn(project.settings, 'COMPOSE_REMOVE_ORPHANS'))
+    return orphansStep({ remove: survey.strays, keep: [], placeholders: [] })
+  if (isOn(project.settings, 'COMPOSE_IGNORE_ORPHANS')) return []
+  const orphans = survey.strays.filter(({ id, role }) => role === 'replica' && !survey.fromOtherFiles.includes(id))
+  const dataOf = ({ volumes }: Container): DataStore[] =>
+    survey.stores.filter(({ kind, source }) => kind === 'anonymous' && volumes.includes(source))
+  const neededNames = Object.values(loaded?.model?.services ?? {}).map(({ container_name }) => container_name)
+  const remove = orphans.filter((each) => dataOf(each).length === 0 || neededNames.includes(each.name))
+  const keep = orphans.filter((each) => !remove.includes(each) && isAlive(each))
+  return orphansStep({ remove, keep, placeholders: placeholdersFor(facts, remove.flatMap(dataOf)) })
+}
+
+/** Compose gives a new container new anonymous volumes, and would leave the data behind in the old ones. */
+export function reattachSteps(facts: SiteFacts, { stores }: StartSurvey, model: Model | undefined): Step[] {
+  const { identity, live } = facts
+  if (!model || identity.provisional || wasWiped(facts)) return []
+  const replicas = replicasByService(live.containers)
+  const isDetached = ({ mount, project, state }: DataStore): boolean => {
+    const service = mount && model.services[mount.service]
+    if (!service || project !== identity.name || state !== 'present' || mount.replica > replicaCount(service))
+      return false
+    const isTaken = service.volumes?.some(
+      ({ type, source, target }) => target === mount.path && (type !== 'volume' || source),
+    )
+    return !isTaken && !replicas.get(mount.service)?.some(({ replica }) => replica === mount.replica)
+  }
+  const detached = uniqueBy(stores.filter(isDetached), ({ name }) => name)
+  if (detached.length === 0) return []
+  const causes: Cause[] = [{ kind: 'detached-data', stores: detached.map(({ name }) => name) }]
+  return [{ kind: 'reattach', causes, placeholders: placeholdersFor(facts, detached) }]
+}
+
+/** The containers that these steps stop. */
+export function stoppedBy(steps: Step[]): Container[] {
+  return steps.flatMap((step) =>
+    step.kind === 'stop' ? step.containers : step.kind === 'orphans' ? [...step.keep, ...step.remove] : [],
+  )
+}
+
+/** `down -v` leaves an anonymous volume that a container had inherited. That the named ones are gone gives it away. */
+function wasWiped({ stored: { record }, live }: SiteFacts): boolean {
+  const { stores = [], externalVolumes = [] } = record.project ?? {}
+  const named = stores.filter(
+    ({ kind, source, createdAt }) => kind === 'volume' && createdAt && !externalVolumes.includes(source),
+  )
+  return (
+    record.initFinished &&
+    named.length > 0 &&
+    !named.some(({ source }) => live.volumes.some(({ name }) => name === source))
+  )
+}
+
+function orphansStep(step: Omit<OrphansStep, 'kind' | 'causes'>): OrphansStep[] {
+  const services = unique([...step.remove, ...step.keep].map(({ service }) => service))
+  return services.length > 0 ? [{ kind: 'orphans', causes: [{ kind: 'orphans', services }], ...step }] : []
+}
+
+function placeholdersFor({ identity: { name = '', project } }: SiteFacts, stores: DataStore[]): HolderRequest[] {
+  const mounts = stores.flatMap(({ mount, source }) => (mount ? [{ ...mount, source }] : []))
+  return [...groupBy(mounts, ({ service, replica }) => `${service}-${replica}`)].map(([container, group]) => {
+    const labels = {
+      project: name,
+      service: group[0]?.service,
+      'container-number': group[0]?.replica,
+      oneoff: 'False',
+      // No service has this hash, so Compose replaces the container.
+      'config-hash': 'placeholder',
+      'project.working_dir': dirname(project.files.loaded[0] ?? ''),
+      'project.config_files': project.files.loaded.join(),
+    }
+    return {
+      name: `${name}-${container}`,
+      labels: Object.fromEntries(Object.entries(labels).map(([key, value]) => [LABEL + key, String(value)])),
+      mounts: group.map(({ source, path }) => ({ type: 'volume', source, target: path })),
+    }
+  })
+}

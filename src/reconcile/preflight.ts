@@ -1,0 +1,51 @@
+import { generatedSecretFiles } from '../site/artifacts/kinds.js'
+import { checkWritable } from '../site/artifacts/write.js'
+import { checkCredentials, checkOwnership, checkStoresFree } from './guards.js'
+import type { Observation, Surveyed } from './observe/observe.js'
+import { dataSteps, makePlan } from './plan/plan.js'
+import { nameSteps } from './plan/preparation.js'
+import type { Run } from './run.js'
+import type { ReconcileOptions } from './steps/step.js'
+
+/** Throws for all that would fail or could cost data. The dry run and the real run both come through here. */
+export async function preflight(run: Run, observation: Surveyed, options: ReconcileOptions): Promise<void> {
+  const { identity, wanted, live, survey } = observation
+  const { dir } = identity.project
+  if (!identity.provisional) checkOwnership(run, observation, survey)
+  if (!identity.provisional && wanted.model) {
+    checkStoresFree(observation, survey, wanted.model, [
+      ...nameSteps(observation, survey),
+      ...dataSteps(observation, options),
+    ])
+  }
+  // Until a fresh checkout has its env file, the data under today's name may be anybody's. Init looks again.
+  const hasKnownData = !identity.provisional || observation.stored.record.project !== undefined
+  if (!options.newSecrets && hasKnownData) await checkCredentials(run, observation, survey.stores)
+  checkWritable(
+    dir,
+    live.artifacts.filter(({ fault }) => fault),
+  )
+  await checkBuilds(observation, options)
+}
+
+async function checkBuilds(observation: Observation, options: ReconcileOptions): Promise<void> {
+  const {
+    identity: { project },
+    wanted,
+    live,
+  } = observation
+  const secrets = generatedSecretFiles(project.dir, wanted.definition.init_artifacts)
+  const services = makePlan(observation, options).steps.flatMap((step) => (step.kind === 'build' ? step.services : []))
+  const builds = services.flatMap((service) => {
+    const build = wanted.model?.services[service]?.build
+    return build ? [{ service, build }] : []
+  })
+  if (secrets.length === 0 || builds.length === 0) return
+  const { checkNoSecretIsBaked } = await import('../site/images/baked-secrets.js')
+  checkNoSecretIsBaked(
+    project.dir,
+    builds,
+    secrets,
+    [...live.images.values()].some((image) => image.builtByClassicBuilder),
+  )
+}

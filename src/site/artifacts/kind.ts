@@ -1,0 +1,64 @@
+import type { BigIntStats } from 'node:fs'
+import type { InitArtifact } from '../../plugins/schema.js'
+
+export type ArtifactFault = 'missing' | 'empty' | 'folder' | 'not-folder' | 'other-user'
+
+export interface Artifact extends InitArtifact {
+  /** Absolute, as Compose names it. */
+  file: string
+  /** Taken from the Compose model rather than declared. */
+  inferred: boolean
+  fault: ArtifactFault | undefined
+  /** Changes when the file is replaced. */
+  stamp: string
+}
+
+/** An artifact that may open the site's data. */
+export interface Credential {
+  path: string
+  /** Of what it holds now. Absent when it is gone. */
+  fingerprint: string | undefined
+  /** Each init gives it another value. */
+  generated: boolean
+  /** The fingerprint that it would have after an init, where that is known. */
+  remade?: string
+}
+
+/** What a kind needs to know of the site. Paths are absolute. */
+export interface ArtifactUses {
+  dir: string
+  /** The files from which Compose takes its variables. */
+  envFiles: string[]
+  /** The files behind any secret, and behind those of databases. */
+  secretFiles: string[]
+  databaseSecretFiles: string[]
+  hasInitCommands: boolean
+  /** What each copy held when it was made. */
+  copies: Record<string, string>
+}
+
+export interface WriteContext extends ArtifactUses {
+  /** Every declared artifact. */
+  declared: string[]
+  /** The real paths that services of any profile mount. */
+  mounted: string[]
+}
+
+export type Write = (content: string | Buffer, mode: number) => void
+
+/** One way in which an artifact comes to be. */
+export interface ArtifactKind {
+  /** Whether it may hold a secret value. */
+  isSecret(artifact: Artifact, uses: ArtifactUses): boolean
+  /** Judges a file that exists. Without this, only an empty one is at fault. */
+  faultOf?(artifact: InitArtifact, stats: BigIntStats, dir: string): ArtifactFault | undefined
+  /** Throws for what would make writing it fail. */
+  check?(artifact: Artifact, dir: string): void
+  /** Writes it before the model is loaded, which may need it. Returns a copy's fingerprint. */
+  writeFirst?(artifact: Artifact, uses: ArtifactUses, write: Write): string | undefined
+  /** Writes it, or sets its mode, once it is known what the services mount and that no data needs an older value. */
+  writeLast?(artifact: Artifact, context: WriteContext, write: Write): void
+  /** Whether the user has made it their own, so that it cannot be made again. */
+  isEdited?(artifact: Artifact, uses: ArtifactUses): boolean
+  credential?(artifact: Artifact, uses: ArtifactUses): Credential | undefined
+}

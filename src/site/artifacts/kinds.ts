@@ -1,0 +1,21 @@
+import { resolve } from 'node:path'
+import type { InitArtifact } from '../../plugins/schema.js'
+import { copy } from './copy.js'
+import { hostUidMarker } from './host-uid.js'
+import type { ArtifactKind } from './kind.js'
+import { madeByCommands } from './made-by-commands.js'
+import { randomSecret } from './random-secret.js'
+
+const BY_VALUE: Record<NonNullable<InitArtifact['value_from']>, ArtifactKind> = {
+  HostUID: hostUidMarker,
+  RandomSecret: randomSecret,
+}
+
+export function kindOf({ value_from, copy_from }: InitArtifact): ArtifactKind {
+  return value_from ? BY_VALUE[value_from] : copy_from ? copy : madeByCommands
+}
+
+/** The files of the secrets that sitectl generates. */
+export function generatedSecretFiles(dir: string, declared: InitArtifact[] = []): string[] {
+  return declared.filter((artifact) => kindOf(artifact) === randomSecret).map(({ path }) => resolve(dir, path))
+}

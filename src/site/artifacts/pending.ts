@@ -1,0 +1,34 @@
+import { resolve } from 'node:path'
+import { type Complaint, mentionsFile } from '../../compose/complaints.js'
+import { readEnvFiles } from '../../compose/env-file.js'
+import { BASE_NAMES, noComposeFileError } from '../../compose/files.js'
+import type { ComposeProject } from '../../compose/project.js'
+import type { Artifact } from './kind.js'
+
+// What the artifacts that init is yet to make mean for the model.
+
+/** Whether a file from which Compose takes its variables, and so perhaps the project's name, is yet to be made. */
+export function awaitsEnvFile(project: ComposeProject, artifacts: Artifact[]): boolean {
+  return pendingEnvFiles(project, artifacts).length > 0
+}
+
+/** Left alone, Compose would go on to the parent folders and load some other project's file. */
+export function checkComposeFileExists(project: ComposeProject, artifacts: Artifact[]): boolean {
+  if (project.files.loaded.length > 0) return true
+  const willBeMade = artifacts.some(({ fault, path }) => fault && BASE_NAMES.includes(path))
+  const mayBeNamed = pendingEnvFiles(project, artifacts).some(
+    ({ copy_from }) => !copy_from || readEnvFiles([resolve(project.dir, copy_from)], project.env).COMPOSE_FILE,
+  )
+  if (willBeMade || mayBeNamed) return false
+  throw noComposeFileError(project.dir)
+}
+
+/** Whether a missing artifact explains Compose's complaint, so that init only has to come first. */
+export function initCanFix(project: ComposeProject, complaint: Complaint, artifacts: Artifact[]): boolean {
+  if (artifacts.some(({ fault, file, inferred }) => fault && (inferred || mentionsFile(complaint, file)))) return true
+  return awaitsEnvFile(project, artifacts) && complaint.kind !== 'inconsistent' && complaint.kind !== 'malformed'
+}
+
+function pendingEnvFiles({ envFiles }: ComposeProject, artifacts: Artifact[]): Artifact[] {
+  return artifacts.filter(({ fault, file }) => fault && envFiles.includes(file))
+}

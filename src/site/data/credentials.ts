@@ -1,0 +1,55 @@
+import { SitectlError } from '../../lib/errors.js'
+import { type CheckoutRecord, knowsCredentials } from '../../state/record.js'
+import type { Credential } from '../artifacts/kind.js'
+import { type DataStore, isGuarded } from './stores.js'
+
+/** The data that may have been set up with the site's credentials, on whichever daemon and under whichever name. */
+export function guardedData(stores: DataStore[]): DataStore[] {
+  return stores.filter((store) => isGuarded(store) && store.state !== 'absent')
+}
+
+/** The credentials that are gone, and that init would make again with another value than the site has run with. */
+export function lostCredentials(credentials: Credential[], record: CheckoutRecord): Credential[] {
+  return credentials.filter(({ path, fingerprint, generated, remade }) => {
+    if (fingerprint !== undefined) return false
+    if (generated) return !knowsCredentials(record) || record.secrets.includes(path)
+    return (record.credentials?.[path] ?? remade) !== remade
+  })
+}
+
+/** Whether --reset-init deletes this store. */
+export function isResettable(
+  { kind, declared, database, external, state, project }: DataStore,
+  name: string | undefined,
+): boolean {
+  return state === 'present' && project === name && !external && (declared || (kind === 'anonymous' && database))
+}
+
+export function secretLostError(lost: Credential[], data: DataStore[], name: string | undefined): SitectlError {
+  const paths = lost.map(({ path }) => path).join(', ')
+  const what = lost.every(({ generated }) => generated) ? 'The generated secret' : 'The file'
+  const staying = data.filter((store) => store.inUse && !isResettable(store, name))
+  const afresh =
+    staying.length > 0
+      ? `Or start afresh: stop the site, delete the ${staying.map(storeLabel).join(' and the ')} yourself, and run: sitectl compose reconcile --reset-init`
+      : 'Or delete the data and start afresh: sitectl compose reconcile --reset-init'
+  return new SitectlError(`${what} ${paths} is gone, but data that was set up with it survives.`, {
+    code: 'SecretLost',
+    details: data.map(storeLabel),
+    advice: [
+      `Restore ${paths} from a backup.`,
+      'Or keep the data and generate a new value, which you then set in the service: sitectl compose reconcile --new-secrets',
+      afresh,
+    ],
+  })
+}
+
+export function storeLabel({
+  kind,
+  name,
+  source,
+  state,
+}: Pick<DataStore, 'kind' | 'name' | 'source' | 'state'>): string {
+  const label = kind === 'folder' ? `folder ${source}` : `volume ${kind === 'anonymous' ? name : source}`
+  return state === 'elsewhere' ? `${label} on another Docker daemon` : label
+}

@@ -1,0 +1,85 @@
+import { complaintError } from '../../compose/complaints.js'
+import { noComposeFileError } from '../../compose/files.js'
+import { type LoadedProject, loadProject, type ModelOptions } from '../../compose/load.js'
+import type { Model } from '../../compose/model.js'
+import { type ComposeProject, folderName, withName } from '../../compose/project.js'
+import { awaitedLater } from '../../lib/promises.js'
+import type { CheckoutRecord } from '../../state/record.js'
+import { type FoundRecord, findRecord } from './find-record.js'
+import type { Home } from './folders.js'
+
+/** Which Compose project a checkout is. */
+export interface Identity {
+  /** Every call of Compose goes through this, so that it gets the name below. */
+  project: ComposeProject
+  /** Absent while nothing tells it. */
+  name: string | undefined
+  /** Left alone, Compose would name the project after today's folder, and not find the data. */
+  keepsName: boolean
+  /** An env file is yet to be made, so the name may still change. */
+  provisional: boolean
+  /** Absent while there is no Compose file. */
+  loaded: LoadedProject | undefined
+}
+
+export interface NameFacts {
+  dir: string
+  record: CheckoutRecord
+  /** From the shell, an env file or a context. */
+  setName?: string
+  /** From a model that has loaded with all its variables. */
+  modelName?: string
+  /** From a model that lacks some. */
+  likelyName?: string
+}
+
+export interface IdentifyOptions extends ModelOptions {
+  provisional: boolean
+  adopt?: boolean
+}
+
+/** The one answer to "which project and which record are this checkout's?". */
+export async function identify(
+  plain: ComposeProject,
+  { provisional, adopt, ...options }: IdentifyOptions,
+): Promise<{ identity: Identity; stored: FoundRecord }> {
+  const { dir } = plain
+  const load = async (project: ComposeProject): Promise<LoadedProject | undefined> =>
+    project.files.loaded.length > 0 ? loadProject(project, options) : undefined
+  const loading = awaitedLater(load(plain))
+  const stored = await findRecord(dir, async () => bestModel(await loading), adopt)
+  const first = await loading
+  const composeName = bestModel(first)?.name
+  const { name, keepsName } = projectName({
+    dir,
+    record: stored.record,
+    setName: plain.name,
+    modelName: provisional ? undefined : first?.model?.name,
+    likelyName: composeName ?? (provisional ? folderName(dir) : undefined),
+  })
+  const project = name === undefined || name === composeName ? plain : withName(plain, name)
+  const loaded = project === plain || composeName === undefined ? first : await load(project)
+  return { identity: { project, name, keepsName, provisional, loaded }, stored }
+}
+
+export function projectName(facts: NameFacts): Pick<Identity, 'name' | 'keepsName'> {
+  const { dir, record, setName, modelName, likelyName } = facts
+  const name = setName ?? modelName ?? record.project?.name ?? likelyName
+  const { keptName } = record
+  const keepsName = !setName && keptName !== undefined && keptName !== name && name === folderName(dir)
+  return { name: keepsName ? keptName : name, keepsName }
+}
+
+/** The model, or what stands in for it. */
+export function bestModel(loaded: LoadedProject | undefined): Model | undefined {
+  return loaded?.model ?? loaded?.outline
+}
+
+export function modelOf({ project, loaded }: Identity): Model {
+  if (loaded?.model) return loaded.model
+  throw loaded ? complaintError(loaded.complaint) : noComposeFileError(project.dir)
+}
+
+export function homeOf({ dir, files }: ComposeProject, { formerDirs }: CheckoutRecord): Home {
+  return { dir, formerDirs, firstFile: files.loaded[0] }
+}

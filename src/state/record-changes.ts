@@ -1,0 +1,112 @@
+import { rmSync } from 'node:fs'
+import { writeJson } from '../lib/json-file.js'
+import { unique } from '../lib/lists.js'
+import { recordFile } from './files.js'
+import { changeData } from './folders.js'
+import { type CheckoutRecord, claimsOf, type ImageRecord, withoutStores } from './record.js'
+
+// The only code that writes a record. Each function saves its change, and returns the changed record.
+
+/** What a checkout is, and what it holds. */
+export type Ownership = Partial<
+  Pick<
+    CheckoutRecord,
+    | 'folderId'
+    | 'history'
+    | 'formerDirs'
+    | 'keptName'
+    | 'plugin'
+    | 'project'
+    | 'earlierProjects'
+    | 'folders'
+    | 'credentialsUnknown'
+  >
+>
+
+export interface Handover {
+  /** The record of another folder that stood at this path. */
+  displaced?: CheckoutRecord
+  /** The records that this one takes the place of. */
+  superseded: CheckoutRecord[]
+}
+
+export function recordOwnership(record: CheckoutRecord, ownership: Ownership, handover?: Handover): CheckoutRecord {
+  const { displaced, superseded = [] } = handover ?? {}
+  const isSuperseded = superseded.some((each) => displaced && recordFile(each) === recordFile(displaced))
+  if (displaced?.project && !isSuperseded) save({ ...displaced, displaced: true })
+  const saved = save({ ...record, ...ownership })
+  for (const each of superseded) if (recordFile(each) !== recordFile(saved)) forget(each)
+  return saved
+}
+
+export function recordCredentials(
+  record: CheckoutRecord,
+  present: { path: string; fingerprint: string; generated: boolean }[],
+): CheckoutRecord {
+  const fingerprints = Object.fromEntries(present.map(({ path, fingerprint }) => [path, fingerprint]))
+  return save({
+    ...record,
+    secrets: unique([...record.secrets, ...present.flatMap(({ path, generated }) => (generated ? [path] : []))]),
+    credentials: { ...record.credentials, ...fingerprints },
+    credentialsUnknown: undefined,
+  })
+}
+
+/** What an earlier, unfinished init noted stays: its containers still hold the oldest files. */
+export function recordInitStarted(
+  record: CheckoutRecord,
+  stamps: Record<string, string>,
+  containers: string[],
+): CheckoutRecord {
+  const { beforeInit } = record
+  return save({
+    ...record,
+    initFinished: false,
+    beforeInit: {
+      artifacts: { ...stamps, ...beforeInit?.artifacts },
+      containers: unique([...(beforeInit?.containers ?? []), ...containers]),
+    },
+  })
+}
+
+export function recordInitFinished(record: CheckoutRecord): CheckoutRecord {
+  return save({ ...record, initFinished: true })
+}
+
+export function recordCopies(record: CheckoutRecord, copies: Record<string, string>): CheckoutRecord {
+  return save({ ...record, copies: { ...record.copies, ...copies } })
+}
+
+export function recordImages(record: CheckoutRecord, images: [string, ImageRecord][]): CheckoutRecord {
+  if (images.length === 0) return record
+  return save({ ...record, images: { ...record.images, ...Object.fromEntries(images) } })
+}
+
+export function recordUpStarted(record: CheckoutRecord, inline: CheckoutRecord['inline']): CheckoutRecord {
+  return save({ ...record, inline })
+}
+
+export function recordUpFinished(record: CheckoutRecord): CheckoutRecord {
+  return save({ ...record, beforeInit: undefined })
+}
+
+export function recordRemovedStores(record: CheckoutRecord, sources: string[]): CheckoutRecord {
+  return sources.length > 0 ? save(withoutStores(record, sources)) : record
+}
+
+/** A record outlives a clean while any data does. So do its images: without their record a stale one would be trusted. */
+export function recordCleaned(record: CheckoutRecord, left: Ownership): void {
+  const cleaned = { ...record, ...left, initFinished: true, beforeInit: undefined, inline: undefined }
+  if (claimsOf(cleaned).length + (cleaned.folders?.length ?? 0) > 0) save(cleaned)
+  else if (Object.keys(record.images).length === 0) forget(record)
+  else save({ ...cleaned, keptName: undefined, secrets: [], credentials: undefined, copies: {} })
+}
+
+function save(record: CheckoutRecord): CheckoutRecord {
+  changeData(() => writeJson(recordFile(record), record, true))
+  return record
+}
+
+function forget(record: CheckoutRecord): void {
+  changeData(() => rmSync(recordFile(record), { force: true }))
+}

@@ -1,0 +1,149 @@
+import type { CacheKey } from '../cache/entry.js'
+import { unique } from '../lib/lists.js'
+import { abridge } from '../lib/text.js'
+import type { BuildReason, Cause, ReceiptSubject, RepairReason } from '../reconcile/causes.js'
+import type { ArtifactFault } from '../site/artifacts/kind.js'
+import { healthText } from './health.js'
+
+const FAULTS: Record<ArtifactFault, string> = {
+  missing: 'is missing',
+  empty: 'is empty',
+  folder: 'is a folder',
+  'not-folder': 'is not a folder',
+  'other-user': 'names another user',
+}
+
+const KEY_PARTS: Record<keyof CacheKey, string> = {
+  host: 'the host',
+  user: 'the user',
+  plugin: 'the plugin',
+  dir: "the checkout's path",
+  override: 'the override file',
+  definition: 'the definition',
+}
+
+const SUBJECTS: Record<ReceiptSubject, (name: string) => string> = {
+  service: (name) => `the configuration of ${name}`,
+  project: () => "the project's configuration",
+  variables: () => 'a shell variable',
+  'one-shot-files': (name) => `a file that ${name} mounts`,
+  image: (name) => `image ${name}`,
+  volume: (name) => `volume ${name}`,
+  network: (name) => `network ${name}`,
+  container: (name) => `container ${name}`,
+}
+
+const CHANGES = { changed: 'changed', new: 'is new', gone: 'is gone' }
+
+const REPAIRS: Record<RepairReason, string> = {
+  'replaced-artifact': 'mounts an artifact that init replaces',
+  'inline-content': 'an inline secret or config changed',
+  moved: 'started before the checkout moved',
+  'other-checkout': 'started from another checkout',
+  'lost-network': 'cut off from a network',
+}
+
+const REMOVALS = {
+  'init-volume': 'an init volume',
+  'anonymous-volume': 'an anonymous volume of its containers',
+  volume: 'a volume of the project',
+  'data-folder': 'a data folder',
+  artifact: 'a declared artifact',
+}
+
+const MODEL_PENDING = 'the Compose model cannot load until init has run'
+
+/** For JSON, where nothing is left out. */
+export function allCauses(causes: Cause[]): string {
+  return unique(causes.map((cause) => causeText(cause, (names) => names.join(', ')))).join('; ')
+}
+
+export function someCauses(causes: Cause[], most = 4): string {
+  return abridge(unique(causes.map((cause) => causeText(cause))), most, '; ')
+}
+
+export function causeText(cause: Cause, list: (names: string[]) => string = abridge): string {
+  switch (cause.kind) {
+    case 'artifact':
+      return `${cause.path} ${FAULTS[cause.fault]}`
+    case 'volume-missing':
+      return `volume ${cause.volume} is missing`
+    case 'init-unfinished':
+      return 'the last init did not finish'
+    case 'model-pending':
+      return MODEL_PENDING
+    case 'may-build':
+      return `if an image needs it: ${MODEL_PENDING}`
+    case 'build':
+      return buildText(cause.service, cause.reason)
+    case 'health':
+      return `${list(cause.services)}: ${healthText(cause.reason)}`
+    case 'repair':
+      return `${list(cause.services)}: ${REPAIRS[cause.reason]}`
+    case 'old-image':
+      return `${list(cause.services)}: not on the current image`
+    case 'changed':
+      return `${SUBJECTS[cause.subject](cause.name)} ${CHANGES[cause.change]}`
+    case 'key-changed':
+      return `${KEY_PARTS[cause.part]} changed`
+    case 'no-entry':
+      return 'no successful run is on record'
+    case 'entry-expired':
+      return 'the last run was more than 7 days ago'
+    case 'unclaimed':
+      return 'there is no record of this checkout'
+    case 'forced':
+      return '--force was given'
+    case 'always-builds':
+      return 'an image has the build policy Always'
+    case 'follows':
+      return `it follows ${cause.step}`
+    case 'up-flag':
+      return `the up command has ${cause.flag}`
+    case 'provider':
+      return `${cause.service} is run by a provider`
+    case 'pull-policy':
+      return `${cause.service} has pull_policy ${cause.policy}`
+    case 'mounts-unchecked':
+      return `the mounts of ${cause.service} cannot be checked: ${cause.doubt}`
+    case 'condition':
+      return `${cause.type} is false`
+    case 'folder-renamed':
+      return `the folder was renamed, and the project stays "${cause.name}"`
+    case 'former-project':
+      return `the project was called "${cause.project}" before`
+    case 'orphans':
+      return `${list(cause.services)}: no longer in the Compose files`
+    case 'detached-data':
+      return `the data of ${list(cause.stores)} has no container`
+    case 'teardown':
+      return `the containers and networks of ${cause.project}, in all profiles`
+    case 'removal':
+      return REMOVALS[cause.of]
+  }
+}
+
+function buildText(service: string, reason: BuildReason): string {
+  switch (reason.kind) {
+    case 'missing':
+      return `image ${reason.image} of ${service} is missing`
+    case 'other-image':
+      return `image ${reason.image} is not the one that was built for ${service}`
+    case 'always':
+      return `the build policy of ${service} is Always`
+    case 'override-args':
+      return `the override file sets build args for ${service}`
+    case 'unfinished':
+      return `the last build of ${service} did not finish`
+    case 'recipe':
+      return `the Dockerfile or build section of ${service} changed`
+    case 'files':
+      return `a file that the build of ${service} reads changed`
+    case 'files-unrecorded':
+      return `there is no record of the files that ${service} was built from`
+    case 'files-unchecked':
+      return `the files of ${service} cannot be checked: ${reason.doubt}`
+    case 'base':
+      return `the image of ${service} is built on that of ${reason.base}`
+  }
+}

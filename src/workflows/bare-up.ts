@@ -1,0 +1,45 @@
+import type { Model } from '../compose/model.js'
+import { openProject } from '../compose/project.js'
+import { checkCompose } from '../compose/version.js'
+import { tellOfUnappliedVolumes } from '../reconcile/notices.js'
+import { identityOf, type Outcome } from '../reconcile/outcome.js'
+import { plainUp } from '../reconcile/plan/commands.js'
+import { type Run, withSignal } from '../reconcile/run.js'
+import { runCommands } from '../reconcile/steps/run-commands.js'
+import type { ReconcileOptions } from '../reconcile/steps/step.js'
+import { readSiteFacts, type SiteFacts } from '../site/facts.js'
+import { modelOf } from '../site/identity/identify.js'
+import { urlsOf } from '../site/urls.js'
+import { withCheckoutLock } from '../state/lock.js'
+import { isNestedRun } from '../state/nesting.js'
+import { prepareStart, refreshFacts } from './plain-start.js'
+
+/** A plain up where there is nothing to reconcile: in an unmanaged checkout, or from a definition's own command. */
+export async function bareUp(run: Run, { noBuild = false, removeOrphans = false }: ReconcileOptions): Promise<Outcome> {
+  const { site, engine } = run
+  const nested = isNestedRun(site.checkout.dir)
+  const read = async (): Promise<SiteFacts> => {
+    const facts = await readSiteFacts(openProject(site.checkout), engine, { provisional: false })
+    if (!facts.identity.loaded?.model) await checkCompose(site.checkout)
+    modelOf(facts.identity)
+    return facts
+  }
+  const first = await read()
+  return withCheckoutLock(site.checkout, run.reporter.note, async ({ waited, signal }) => {
+    const locked = withSignal(run, signal)
+    const facts = waited ? await read() : first
+    // The run that called this one has done the checks.
+    const start = {
+      select: (model: Model) => model,
+      orphans: removeOrphans ? 'remove' : 'plain',
+      reattach: true,
+      isOwnProject: true,
+    } as const
+    const claimed = !nested && (await prepareStart(locked, facts, start))
+    await runCommands(locked, plainUp(facts, noBuild))
+    const { live } = await refreshFacts(run, facts, claimed)
+    tellOfUnappliedVolumes(run, facts)
+    const urls = urlsOf(live.containers, site.checkout.env)
+    return { project: identityOf(facts), cache: 'bypassed', dryRun: false, conditions: [], steps: [], urls }
+  })
+}

@@ -1,0 +1,96 @@
+import { resolve } from 'node:path'
+import { activePart, type Model, mountedVolumeKeys, mountSources } from '../compose/model.js'
+import type { Container } from '../docker/containers.js'
+import { claimProject, recordHoldings } from '../reconcile/claim.js'
+import { checkOwnership, checkStoresFree } from '../reconcile/guards.js'
+import { tellOfTakeover } from '../reconcile/notices.js'
+import { type StartSurvey, surveyForStart } from '../reconcile/observe/start-survey.js'
+import { nameSteps, orphanSteps, reattachSteps } from '../reconcile/plan/preparation.js'
+import type { Run } from '../reconcile/run.js'
+import { runSteps } from '../reconcile/runner.js'
+import type { Step } from '../reconcile/steps/step.js'
+import { isDatabaseOn } from '../site/data/sharing.js'
+import type { DataStore } from '../site/data/stores.js'
+import { surveyData } from '../site/data/survey.js'
+import { beginDockerState } from '../site/docker-state.js'
+import { type SiteFacts, withDockerState } from '../site/facts.js'
+import { findRecord } from '../site/identity/find-record.js'
+import { bestModel } from '../site/identity/identify.js'
+
+export interface Start {
+  /** The part of the model that Compose will start. */
+  select(model: Model): Model
+  /** `plain` sees to them as a plain up does. Otherwise they are Compose's matter, unless one runs on a database's store. */
+  orphans: 'plain' | 'remove' | 'leave'
+  /** Anonymous volumes that lost their container are mounted again. */
+  reattach: boolean
+  /** The project is the checkout's, and not one that Compose's own flags have chosen. */
+  isOwnProject: boolean
+}
+
+/** Keeps the data safe when Compose starts containers with no reconcile. Resolves to the record, if it was written. */
+export async function prepareStart(run: Run, facts: SiteFacts, start: Start): Promise<boolean> {
+  const whole = bestModel(facts.identity.loaded)
+  const survey = await surveyForStart(run, facts)
+  const selected = whole && start.select(whole)
+  const steps = start.isOwnProject && selected ? stepsFor(facts, survey, selected, start) : []
+  const check = (current: StartSurvey): void => {
+    checkOwnership(run, facts, current)
+    if (!whole || !selected) return
+    const stores = current.stores.filter((store) => isMountedBy(selected, store, facts.identity.project.dir))
+    checkStoresFree(facts, { ...current, stores }, withSiblings(whole, selected, facts), steps)
+  }
+  if (!start.isOwnProject || facts.stored.damaged) {
+    check(survey)
+    return false
+  }
+  await claimProject(run, facts, survey, (current) => {
+    check(current)
+    tellOfTakeover(run, facts, current)
+  })
+  await runSteps(run, steps)
+  return true
+}
+
+function stepsFor(facts: SiteFacts, survey: StartSurvey, selected: Model, { orphans, reattach }: Start): Step[] {
+  const databases = survey.stores.filter(
+    (store) => store.database && isMountedBy(selected, store, facts.identity.project.dir),
+  )
+  const isInTheWay = (container: Container): boolean =>
+    databases.some((store) => isDatabaseOn(container, store, facts.identity.project.dir))
+  const strays = orphans === 'leave' ? survey.strays.filter(isInTheWay) : survey.strays
+  return [
+    ...nameSteps(facts, survey),
+    ...orphanSteps(facts, { ...survey, strays }, orphans === 'remove'),
+    ...(reattach ? reattachSteps(facts, survey, selected) : []),
+  ]
+}
+
+function isMountedBy(model: Model, { kind, name, source }: DataStore, dir: string): boolean {
+  if (kind !== 'folder') return mountedVolumeKeys(model).includes(name)
+  return Object.values(model.services).some((service) =>
+    mountSources(service, 'bind').some((path) => resolve(path) === resolve(dir, source)),
+  )
+}
+
+/** The services that start, with those that a plain up would run beside them. */
+function withSiblings(whole: Model, selected: Model, { identity }: SiteFacts): Model {
+  return { ...whole, services: { ...activePart(whole, identity.project.profiles).services, ...selected.services } }
+}
+
+/** Reads the daemon again once Compose has run. With `record`, notes the volumes that it has made. */
+export async function refreshFacts(
+  { site, engine }: Run,
+  { identity }: SiteFacts,
+  record: boolean,
+): Promise<SiteFacts> {
+  const [stored, docker] = await Promise.all([
+    findRecord(site.checkout.dir, async () => bestModel(identity.loaded)),
+    beginDockerState(engine)({ project: identity.name, images: [] }),
+  ])
+  const facts = withDockerState({ identity, stored }, docker)
+  // Another command may have run in the meantime.
+  if (record && stored.record.project?.name === identity.name)
+    recordHoldings(site, facts, await surveyData(facts, site.definition, engine))
+  return facts
+}
