@@ -17,6 +17,8 @@ export interface Container {
   exitCode: number | undefined
   /** Up for less than a second. */
   young: boolean
+  /** No less than how long it has been up, in milliseconds. The list gives that only roughly. */
+  upAtMost: number
   imageId: string
   /** What Compose took the image's identity to be. */
   imageLabel: string | undefined
@@ -29,6 +31,8 @@ export interface Container {
   ports: PublishedPort[]
   /** Network ids by name. An id is empty until the container has first started. */
   networks: Record<string, string>
+  /** Its addresses in those networks, while it runs. */
+  addresses: string[]
   mounts: ContainerMount[]
   /** The names of the volumes among them. */
   volumes: string[]
@@ -52,6 +56,7 @@ export interface PublishedPort {
 
 /** What only inspecting a container tells. Times are on this machine's clock. */
 export interface ContainerDetail {
+  createdAt: number
   startedAt: number
   finishedAt: number
   restartCount: number
@@ -68,11 +73,14 @@ interface Summary {
   Status: string
   Labels: Record<string, string> | null
   Ports: { IP?: string; PublicPort?: number; PrivatePort: number; Type: string }[] | null
-  NetworkSettings?: { Networks: Record<string, { NetworkID: string }> | null } | null
+  NetworkSettings?: {
+    Networks: Record<string, { NetworkID: string; IPAddress?: string; GlobalIPv6Address?: string }> | null
+  } | null
   Mounts: { Type: string; Name?: string; Source: string; Destination: string; RW: boolean }[] | null
 }
 
 interface Inspection {
+  Created: string
   RestartCount: number
   State: {
     Status: string
@@ -149,6 +157,8 @@ function fromSummary(summary: Summary): Container {
     health: /\((?:health: )?(healthy|unhealthy|starting)\)/.exec(summary.Status)?.[1] as Health | undefined,
     exitCode: exitCode === undefined ? undefined : Number(exitCode),
     young: summary.Status.startsWith('Up Less than a second'),
+    upAtMost: upAtMost(summary.Status),
+    addresses: networks.flatMap(([, each]) => [each.IPAddress || [], each.GlobalIPv6Address || []].flat()).sort(),
     imageId: summary.ImageID,
     imageLabel: label('image'),
     configHash: label('config-hash'),
@@ -163,6 +173,12 @@ function fromSummary(summary: Summary): Container {
     networks: Object.fromEntries(networks.map(([name, { NetworkID }]) => [name, NetworkID])),
     volumes: unique(mounts.flatMap(({ type, source }) => (type === 'volume' ? [source] : []))),
   }
+}
+
+function upAtMost(status: string): number {
+  const [, count = '', unit] = /^Up (\d+|Less than a|About a) (second|minute)/.exec(status) ?? []
+  if (!unit) return Number.POSITIVE_INFINITY
+  return ((count === 'Less than a' ? 0 : Number(count) || 1) + 1) * (unit === 'second' ? 1000 : 60_000)
 }
 
 function roleOf(label: (name: string) => string | undefined): Container['role'] {
@@ -185,6 +201,7 @@ async function inspect(engine: Engine, container: Container): Promise<Container 
     state: state.Status,
     exitCode: ['exited', 'restarting', 'dead'].includes(state.Status) ? state.ExitCode : undefined,
     detail: {
+      createdAt: time(found.Created),
       startedAt: time(state.StartedAt),
       finishedAt: time(state.FinishedAt),
       restartCount: found.RestartCount,

@@ -1,18 +1,13 @@
 import type { CacheKey } from '../cache/entry.js'
 import type { ArtifactFault } from '../site/artifacts/kind.js'
 import type { ServiceGroup } from '../site/health/health.js'
+import type { BuildReason } from '../site/images/build-reason.js'
 
 export type ConditionType = 'Initialized' | 'ImagesAvailable' | 'Ready' | 'Reconciled'
 
 /** What a receipt has a fingerprint of. */
 export type ReceiptSubject =
   'service' | 'project' | 'variables' | 'one-shot-files' | 'image' | 'volume' | 'network' | 'container'
-
-export type BuildReason =
-  | { kind: 'missing' | 'other-image'; image: string }
-  | { kind: 'always' | 'override-args' | 'unfinished' | 'recipe' | 'files' | 'files-unrecorded' }
-  | { kind: 'files-unchecked'; doubt: string }
-  | { kind: 'base'; base: string }
 
 /** Why containers are replaced, although Compose would keep them. */
 export type RepairReason = 'replaced-artifact' | 'inline-content' | 'moved' | 'other-checkout' | 'lost-network'

@@ -7,12 +7,12 @@ import type { SiteFacts } from '../site/facts.js'
 import { folderIdOf } from '../site/identity/folders.js'
 import type { Site } from '../site/site.js'
 import { withLock } from '../state/lock.js'
-import { type CheckoutRecord, type ImageRecord, knowsCredentials } from '../state/record.js'
+import { type CheckoutRecord, knowsCredentials } from '../state/record.js'
 import { recordCredentials, recordImages, recordOwnership } from '../state/record-changes.js'
+import { trustedImages } from './image-records.js'
 import { tellOfTakeover } from './notices.js'
 import { hintsFrom, type Observation, observe, type Surveyed, withRecord } from './observe/observe.js'
 import { surveyForStart } from './observe/start-survey.js'
-import { buildNeeds, imageRecordOf } from './plan/build-needs.js'
 import { preflight } from './preflight.js'
 import type { Run } from './run.js'
 import type { ReconcileOptions } from './steps/step.js'
@@ -51,13 +51,7 @@ export async function claimForReconcile(
   )
   // Until the project is claimed, its data has not been looked at either.
   const known = isSettled(observation) ? recordCredentials(claimed, present) : claimed
-  const needed = new Set(buildNeeds(live.builds, known.images).map(({ service }) => service))
-  const trusted = live.builds.flatMap((build): [string, ImageRecord][] =>
-    build.id && build.policy !== 'Never' && !needed.has(build.service) && !known.images[build.service]
-      ? [[build.service, imageRecordOf(build, build.id)]]
-      : [],
-  )
-  return { ...withRecord(observation, recordImages(known, trusted)), survey: observation.survey }
+  return { ...withRecord(observation, recordImages(known, trustedImages(observation))), survey: observation.survey }
 }
 
 /** Observes what a step has changed, and checks it again. `quiet` is for what the step's own commands may have made. */

@@ -3,7 +3,8 @@ import { writeJson } from '../lib/json-file.js'
 import { unique } from '../lib/lists.js'
 import { recordFile } from './files.js'
 import { changeData } from './folders.js'
-import { type CheckoutRecord, claimsOf, type ImageRecord, withoutStores } from './record.js'
+import type { ImageRecord } from './image-record.js'
+import { type CheckoutRecord, claimsOf, withoutStores } from './record.js'
 
 // The only code that writes a record. Each function saves its change, and returns the changed record.
 

@@ -4,6 +4,7 @@ import * as z from 'zod/mini'
 import { SitectlError } from '../lib/errors.js'
 import { unlessMissing } from '../lib/files.js'
 import { recordFile, recordsFolder } from './files.js'
+import { imageRecordSchema } from './image-record.js'
 
 // The schemas are loose, so that keys from a later sitectl survive a change.
 
@@ -69,15 +70,14 @@ const recordSchema = z.looseObject({
   credentialsUnknown: z.optional(z.boolean()),
   /** What each `copy_from` artifact held when it was copied. */
   copies: hashes,
-  /** What each service's image was built from. The id is empty until the build has succeeded. */
-  images: z.record(text, z.looseObject({ id: text, recipe: text, files: z.optional(text) })),
+  /** By service. */
+  images: z.record(text, imageRecordSchema),
 })
 
 /** What must outlive the cache. It holds names and hashes, never values. Change it through record-changes.ts. */
 export type CheckoutRecord = z.infer<typeof recordSchema>
 export type Claim = z.infer<typeof claimSchema>
 export type RecordedStore = z.infer<typeof storeSchema>
-export type ImageRecord = CheckoutRecord['images'][string]
 
 export function blankRecord(dir: string): CheckoutRecord {
   return { version: VERSION, dir, initFinished: true, secrets: [], copies: {}, images: {} }

@@ -3,7 +3,7 @@ import { fileError } from '../lib/files.js'
 import { linesOf } from '../lib/text.js'
 import { StartFailure } from '../reconcile/start-failure.js'
 import { adviceLine } from './advice.js'
-import { startFailureError } from './health.js'
+import { startFailureError } from './diagnosis.js'
 import { type Line, paint } from './output.js'
 
 /** Sorts what was thrown into the user's problems and ours. */

@@ -1,15 +1,4 @@
-import { SitectlError } from '../lib/errors.js'
-import { abridge, commandText } from '../lib/text.js'
-import type { StartFailure } from '../reconcile/start-failure.js'
-import type { Diagnosis, Evidence } from '../site/health/diagnose.js'
-import type { HealthReason, ServiceHealth } from '../site/health/health.js'
-
-export interface DiagnosisText {
-  /** "db: exited with code 3" for the first root; absent when all is well. */
-  headline: string | undefined
-  details: string[]
-  advice: string[]
-}
+import type { HealthReason } from '../site/health/health.js'
 
 export function healthText(reason: HealthReason): string {
   switch (reason.kind) {
@@ -50,64 +39,4 @@ export function healthText(reason: HealthReason): string {
       return `port ${reason.port} is taken by ${holder}`
     }
   }
-}
-
-export function diagnosisText({ evidence, unexplained, blocked }: Diagnosis): DiagnosisText {
-  const [first] = evidence
-  return {
-    headline: first && headlineOf(first.root),
-    details: [
-      ...evidence.flatMap((each) => [...(each === first ? [] : [headlineOf(each.root)]), ...evidenceLines(each)]),
-      ...(unexplained.length > 0 ? [`Not ready either: ${abridge(unexplained)}`] : []),
-      ...(blocked.length > 0 ? [`Blocked by this: ${abridge(blocked)}`] : []),
-    ],
-    advice: evidence.flatMap(({ root }) => adviceFor(root)),
-  }
-}
-
-export function startFailureError({
-  diagnosis,
-  circumstances: { timedOutAfter, commandError },
-}: StartFailure): SitectlError {
-  const { headline, details, advice } = diagnosisText(diagnosis)
-  if (timedOutAfter) {
-    const cause = headline ?? 'The up command has not returned; it must detach (-d).'
-    return new SitectlError(`The site was not ready within ${timedOutAfter} s. ${cause}`, {
-      code: 'WaitTimeout',
-      details,
-      advice: [...advice, `Give it longer: sitectl compose reconcile --wait-timeout ${timedOutAfter * 2}`],
-    })
-  }
-  return new SitectlError(`The site did not start. ${headline}`, {
-    code: 'ServicesNotReady',
-    exitCode: commandError?.exitCode,
-    details: [...details, ...(commandError ? [commandError.message] : [])],
-    advice,
-  })
-}
-
-function headlineOf({ service, reason }: ServiceHealth): string {
-  return `${service}: ${healthText(reason)}`
-}
-
-function evidenceLines({ root: { container }, probe, logs }: Evidence): string[] {
-  if (!logs) return []
-  const section = (title: string, lines: string[]): string[] => [title, ...lines.map((line) => `  ${line}`)]
-  return [
-    ...(probe ? section(`Last health probe (exit code ${probe.exitCode}):`, probe.lines) : []),
-    ...(logs.length > 0
-      ? section(`Last log lines of ${container?.name}:`, logs)
-      : [`${container?.name} has logged nothing.`]),
-  ]
-}
-
-function adviceFor({ service, status, reason, container }: ServiceHealth): string[] {
-  if (!container || status === 'absent' || reason.kind === 'start-error') return []
-  if (reason.kind === 'port-taken') return [`Stop what holds the port, or publish ${service} on another one.`]
-  if (container.role !== 'replica')
-    return [`See the hook's whole log: ${commandText(['docker', 'logs', container.name])}`]
-  return [
-    ...(container.exitCode === 0 ? [`If ${service} is meant to exit, list it under one_shots in the definition.`] : []),
-    `See its whole log: ${commandText(['sitectl', 'compose', 'logs', service])}`,
-  ]
 }

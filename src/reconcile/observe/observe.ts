@@ -93,6 +93,8 @@ export async function observe(
     await finishDockerState({ project: name, images: wanted.images }),
   )
   const buildFacts = model && {
+    engine,
+    record: stored.record,
     model,
     settings: project.settings,
     images: live.images,

@@ -1,6 +1,8 @@
+import type { BuildReason } from '../../site/images/build-reason.js'
 import type { BuiltImage } from '../../site/images/builds.js'
-import type { CheckoutRecord, ImageRecord } from '../../state/record.js'
-import type { BuildReason, Cause } from '../causes.js'
+import type { ImageRecord } from '../../state/image-record.js'
+import type { CheckoutRecord } from '../../state/record.js'
+import type { Cause } from '../causes.js'
 
 export interface BuildNeed {
   service: string

@@ -2,7 +2,7 @@ import type { Artifact } from '../../site/artifacts/kind.js'
 import { assessHealth, groupByReason, isFine, type ServiceHealth } from '../../site/health/health.js'
 import type { Cause, ConditionType } from '../causes.js'
 import { healthFacts, type Observation } from '../observe/observe.js'
-import { buildCause, buildNeeds } from './build-needs.js'
+import { imageCauses } from './build-step.js'
 
 export interface Condition {
   type: ConditionType
@@ -57,16 +57,4 @@ export function unreadyServices(observation: Observation): ServiceHealth[] {
 
 export function healthCauses(services: ServiceHealth[]): Cause[] {
   return groupByReason(services).map((group) => ({ kind: 'health', ...group }))
-}
-
-/** Without a model, only the definition can say that nothing is built here. */
-export function mayBuildUnseen({ wanted: { model, definition } }: Observation): boolean {
-  return !model && (definition.images?.some(({ build_policy }) => build_policy !== 'Never') ?? true)
-}
-
-function imageCauses(observation: Observation): Cause[] {
-  if (mayBuildUnseen(observation)) return MODEL_PENDING
-  return buildNeeds(observation.live.builds, observation.stored.record.images)
-    .filter(({ stale }) => stale)
-    .map(buildCause)
 }

@@ -1,14 +1,12 @@
-import { composeCommand } from '../../compose/project.js'
 import { replicasByService } from '../../docker/containers.js'
-import type { Command } from '../../lib/text.js'
 import { isHookRunner } from '../../site/health/health.js'
 import type { Cause, ReceiptSubject } from '../causes.js'
 import type { Observation } from '../observe/observe.js'
 import { possibleStrays } from '../observe/start-survey.js'
-import type { BuildStep, InitStep, ReconcileOptions, Step, UpStep } from '../steps/step.js'
-import { buildCause, buildNeeds } from './build-needs.js'
+import type { InitStep, ReconcileOptions, Step, UpStep } from '../steps/step.js'
+import { buildStep } from './build-step.js'
 import { definitionCommands, plainUp } from './commands.js'
-import { healthCauses, initCauses, mayBuildUnseen, unreadyServices } from './conditions.js'
+import { healthCauses, initCauses, unreadyServices } from './conditions.js'
 import { nameSteps, orphanSteps, reattachSteps } from './preparation.js'
 import { changesSince, reasonsToAlwaysRunUp } from './receipt.js'
 import { repairsFor } from './repairs.js'
@@ -54,26 +52,6 @@ function initStep(observation: Observation, options: ReconcileOptions): InitStep
   const commands = definitionCommands(observation, observation.wanted.definition.docker_compose_init ?? [])
   const artifacts = observation.live.artifacts.filter(({ fault }) => fault)
   return { kind: 'init', causes: initCauses(observation), commands, artifacts, observation, options }
-}
-
-function buildStep(observation: Observation, options: ReconcileOptions): BuildStep {
-  const { identity, wanted, live, stored } = observation
-  const declared = wanted.definition.docker_compose_build
-  const step = (causes: Cause[], services: string[], list: Command[]): BuildStep => ({
-    kind: 'build',
-    causes,
-    commands: definitionCommands(observation, declared ?? list),
-    services,
-    observation,
-    options,
-  })
-  if (mayBuildUnseen(observation)) return step([{ kind: 'may-build' }], [], [])
-  const needs = buildNeeds(live.builds, stored.record.images)
-  const buildable = live.builds.filter(({ policy }) => policy !== 'Never')
-  const services = (options.force ? buildable : needs).map(({ service }) => service)
-  const forced = options.force && (buildable.length > 0 || (Boolean(declared?.length) && live.builds.length === 0))
-  const causes: Cause[] = [...needs.map(buildCause), ...(forced ? [{ kind: 'forced' } as const] : [])]
-  return step(causes, services, [composeCommand(identity.project, ['build'], services)])
 }
 
 function upStep(observation: Observation, options: ReconcileOptions, earlier: Step[]): UpStep {

@@ -1,8 +1,8 @@
 import { saveCacheEntry } from '../../cache/save.js'
 import { surveyData } from '../../site/data/survey.js'
-import type { ImageRecord } from '../../state/record.js'
 import { recordImages, recordUpFinished, recordUpStarted } from '../../state/record-changes.js'
 import { recordHoldings } from '../claim.js'
+import { builtByUp } from '../image-records.js'
 import { inlineRecordFor } from '../observe/inline-content.js'
 import { hintsFrom, type Observation, observe, withRecord } from '../observe/observe.js'
 import { afterRunning } from '../observe/one-shot-mounts.js'
@@ -23,12 +23,4 @@ export async function runUp(run: Run, step: UpStep): Promise<Observation> {
   const oneShotMounts = afterRunning(before.live.oneShotMounts, now.live.oneShotMounts)
   saveCacheEntry(cacheEntryFor({ ...now, live: { ...now.live, oneShotMounts } }))
   return now
-}
-
-/** `up` can build too (--build, pull_policy: build), from inputs no older than the recorded ones. */
-function builtByUp(before: Observation, after: Observation): [string, ImageRecord][] {
-  return after.live.builds.flatMap(({ service, image, id }): [string, ImageRecord][] => {
-    const known = after.stored.record.images[service]
-    return known && id && id !== before.live.images.get(image)?.id ? [[service, { ...known, id }]] : []
-  })
 }

@@ -1,7 +1,9 @@
 import type { OverrideFacts } from '../../compose/local-settings/facts.js'
 import { imageName, type Model } from '../../compose/model.js'
+import type { Engine } from '../../docker/engine.js'
 import type { Image } from '../../docker/images.js'
 import type { BuildPolicy, ImageDefinition } from '../../plugins/schema.js'
+import type { CheckoutRecord } from '../../state/record.js'
 import type { Site } from '../site.js'
 import type { BuildFiles } from './build-files.js'
 import { recipeOf } from './build-recipe.js'
@@ -22,6 +24,8 @@ export interface BuiltImage {
 }
 
 export interface BuildFacts {
+  engine: Engine
+  record: CheckoutRecord
   model: Model
   settings: NodeJS.ProcessEnv
   images: Map<string, Image>

@@ -1,0 +1,26 @@
+import type { BuildReason } from '../site/images/build-reason.js'
+
+export function buildText(service: string, reason: BuildReason): string {
+  switch (reason.kind) {
+    case 'missing':
+      return `image ${reason.image} of ${service} is missing`
+    case 'other-image':
+      return `image ${reason.image} is not the one that was built for ${service}`
+    case 'always':
+      return `the build policy of ${service} is Always`
+    case 'override-args':
+      return `the override file sets build args for ${service}`
+    case 'unfinished':
+      return `the last build of ${service} did not finish`
+    case 'recipe':
+      return `the Dockerfile or build section of ${service} changed`
+    case 'files':
+      return `a file that the build of ${service} reads changed`
+    case 'files-unrecorded':
+      return `there is no record of the files that ${service} was built from`
+    case 'files-unchecked':
+      return `the files of ${service} cannot be checked: ${reason.doubt}`
+    case 'base':
+      return `the image of ${service} is built on that of ${reason.base}`
+  }
+}
