@@ -1,0 +1,61 @@
+import { definition, SECRET, script } from '../../support/stacks.js'
+
+export const DATA_PATH = '/var/lib/postgresql/data'
+export const DATA_FOLDER = 'pgdata'
+
+const ALL = { named: 'volume', anon: 'anonymous', folder: 'folder' }
+
+/** The repository's branches: each one's services, with the kind of store that they use. */
+export const BRANCHES = {
+  main: { services: ALL },
+  'only-named': { services: { named: 'volume' } },
+  'no-named': { services: { anon: 'anonymous', folder: 'folder' } },
+  renamed: { services: { named2: 'volume', anon2: 'anonymous', folder2: 'folder' } },
+  fixed: { services: { ...ALL, named: 'fixed' } },
+  declared: { services: ALL, declaresFolder: true },
+}
+
+const MOUNTS = {
+  volume: `data:${DATA_PATH}`,
+  fixed: `fixed:${DATA_PATH}`,
+  anonymous: DATA_PATH,
+  folder: `./${DATA_FOLDER}:${DATA_PATH}`,
+}
+
+// Like a real database, it keeps the password of its first start. The modes let any user copy and delete its folder.
+const DATABASE = `
+  cd ${DATA_PATH} && chmod 777 . && umask 0
+  test -s password || cat /run/secrets/password > password
+  exec sleep 3600`
+
+/** Makes the repository that every checkout comes from. */
+export async function createOrigin(sandbox) {
+  const origin = sandbox.site({ '.gitignore': `.env\nsecrets/\n${DATA_FOLDER}/\n` }, 'origin')
+  await origin.git('init -q')
+  for (const [name, branch] of Object.entries(BRANCHES)) {
+    origin.write(filesOf(branch, sandbox))
+    for (const args of [`checkout -qB ${name}`, 'add .', `commit -qm ${name}`]) await origin.git(args)
+  }
+  await origin.git('checkout -q main')
+  return origin
+}
+
+export function fixedVolumeName(sandbox) {
+  return `${sandbox.name}-fixed`
+}
+
+function filesOf({ services, declaresFolder }, sandbox) {
+  const kinds = Object.values(services)
+  const database = (kind) => script(DATABASE, { volumes: [MOUNTS[kind]], secrets: ['password'] })
+  return {
+    'sitectl.yaml': definition({ init_artifacts: [SECRET], data_folders: declaresFolder && [DATA_FOLDER] }),
+    'compose.yaml': {
+      services: Object.fromEntries(Object.entries(services).map(([name, kind]) => [name, database(kind)])),
+      volumes: {
+        ...(kinds.includes('volume') && { data: {} }),
+        ...(kinds.includes('fixed') && { fixed: { name: fixedVolumeName(sandbox) } }),
+      },
+      secrets: { password: { file: SECRET.path } },
+    },
+  }
+}
