@@ -11,6 +11,7 @@ type ComposeRoute = Exclude<Route, { kind: 'oclif' }>
 /** Runs a plain up or a pass-through. Whatever is slow to load is imported only after Docker has been started. */
 export function runCompose(route: ComposeRoute): Promise<void> {
   const invocation = new Invocation(route.kind === 'plain-up' && route.json)
+  invocation.runsSteps = route.kind === 'plain-up'
   return invocation.run(async () => {
     // Arguments that name their own project are not meant for the current context's.
     const namesProject = route.kind === 'pass-through' && /^(-f|-p|--file|--project-)/.test(route.args[0] ?? '')

@@ -6,6 +6,8 @@ import { Progress } from '../ui/progress.js'
 /** One run of one command: its output mode, its progress display and its interrupts. */
 export class Invocation {
   readonly progress = new Progress()
+  /** Its failure lists the steps under `--json`, also when none has run. */
+  runsSteps = false
   #interrupts?: AbortController
 
   constructor(readonly json: boolean) {}
@@ -37,7 +39,8 @@ export class Invocation {
       this.progress.clear()
       tell(failureLines(failure))
       process.exitCode = failure.exitCode
-      document = failureDocument(failure)
+      const steps = this.progress.stepDocuments()
+      document = { ...((this.runsSteps || steps.length > 0) && { steps }), ...failureDocument(failure) }
     }
     if (this.json) process.stdout.write(`${JSON.stringify(document, null, 2)}\n`)
   }

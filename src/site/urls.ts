@@ -1,22 +1,33 @@
-import type { Container } from '../docker/containers.js'
+import type { Container, PublishedPort } from '../docker/containers.js'
 
 export interface ServiceUrl {
   service: string
   url: string
 }
 
-/** Well-known ports of databases, caches, queues and mail, which no browser can open. */
-const NOT_HTTP = new Set([
-  21, 22, 25, 53, 389, 465, 587, 1025, 1433, 1521, 1883, 3306, 5432, 5672, 6379, 9092, 11211, 27017,
-])
-const HTTPS = new Set([443, 8443])
+/** Ports below 1024 are each assigned to one protocol. These are the ones that web servers use. */
+const LOW_WEB_PORTS = new Set([80, 81, 82, 83, 84, 85, 88, 90, 443, 444, 631, 800, 808, 880, 888])
+/** Higher ports that are well known for something that no browser can open. */
+const NOT_WEB = new Set(
+  Object.values({
+    databases: [
+      1433, 1521, 3050, 3306, 3307, 5432, 5433, 6432, 7687, 9042, 9300, 26257, 27017, 27018, 27019, 28015, 33060,
+    ],
+    caches: [6379, 6380, 11211, 16379, 26379],
+    queues: [1883, 2181, 4222, 5671, 5672, 8883, 9092, 9094, 11300, 19092, 29092, 61613, 61616],
+    mail: [1025, 1110, 1143, 2525],
+    debuggers: [2345, 5005, 9003, 9229],
+    remoteAccess: [1389, 1636, 2022, 2222, 3389, 5900, 5901],
+    calls: [4317, 6334, 7233, 14250, 24224, 50051],
+  }).flat(),
+)
 
 export function urlsOf(containers: Container[], env: NodeJS.ProcessEnv): ServiceUrl[] {
   const daemonHost = /^(tcp|ssh):/.test(env.DOCKER_HOST ?? '') ? URL.parse(env.DOCKER_HOST ?? '')?.hostname : undefined
   const found = new Map<string, ServiceUrl>()
   for (const { service, role, ports } of containers) {
     if (role !== 'replica') continue
-    const web = ports.filter(({ protocol, containerPort }) => protocol === 'tcp' && !NOT_HTTP.has(containerPort))
+    const web = ports.filter((port) => isWeb(service, port))
     for (const { hostIp, hostPort, containerPort } of web.sort((a, b) => a.hostPort - b.hostPort)) {
       // Docker lists a port once for each address family, and may give the second another number.
       if (hostIp === '::' && web.some((each) => each.containerPort === containerPort && each.hostIp === '0.0.0.0'))
@@ -24,9 +35,23 @@ export function urlsOf(containers: Container[], env: NodeJS.ProcessEnv): Service
       const anywhere = ['', '0.0.0.0', '::'].includes(hostIp)
       const address = hostIp === '127.0.0.1' ? 'localhost' : hostIp.includes(':') ? `[${hostIp}]` : hostIp
       const host = anywhere ? (daemonHost ?? 'localhost') : address
-      const url = new URL(`${HTTPS.has(containerPort) ? 'https' : 'http'}://${host}:${hostPort}`).origin
+      const url = new URL(`${schemeOf(containerPort, hostPort)}://${host}:${hostPort}`).origin
       found.set(url, { service, url })
     }
   }
   return [...found.values()]
+}
+
+function isWeb(service: string, { protocol, containerPort }: PublishedPort): boolean {
+  if (protocol !== 'tcp') return false
+  // PHP-FPM shares its port with many web servers.
+  if (containerPort === 9000) return !/php|fpm/i.test(service)
+  return containerPort < 1024 ? LOW_WEB_PORTS.has(containerPort) : !NOT_WEB.has(containerPort)
+}
+
+/** By custom, a port for TLS ends in 443, on one side of the mapping or on both. */
+function schemeOf(containerPort: number, hostPort: number): string {
+  return containerPort % 1000 === 443 || hostPort === 443 || (hostPort === 8443 && containerPort !== 80)
+    ? 'https'
+    : 'http'
 }

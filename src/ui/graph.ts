@@ -3,7 +3,12 @@ import type { Graph } from '../inspect/graph.js'
 import { groupBy } from '../lib/lists.js'
 import { type Line, paint } from './output.js'
 
-export const GRAPH_FORMATS = { tree: treeLines, mermaid: mermaidLines, dot: dotLines }
+export const GRAPH_FORMATS = {
+  tree: treeLines,
+  // Source code is one text, so that a terminal gets it unwrapped.
+  mermaid: (graph: Graph): Line[] => [mermaidLines(graph).join('\n')],
+  dot: (graph: Graph): Line[] => [dotLines(graph).join('\n')],
+}
 
 /** Each service stands once, under the number of its stage, with what it waits for below it. */
 function treeLines({ stages, edges }: Graph): Line[] {
@@ -21,7 +26,7 @@ function treeLines({ stages, edges }: Graph): Line[] {
 }
 
 /** Names appear only as quoted labels, since `end`, `a--b` and others are syntax as a node's id. */
-function mermaidLines({ order, edges }: Graph): Line[] {
+function mermaidLines({ order, edges }: Graph): string[] {
   const ids = new Map(order.map((name, index) => [name, `s${index}`]))
   // A label is Markdown, where underscores around a word are emphasis.
   const quoted = (text: string): string =>
@@ -34,7 +39,7 @@ function mermaidLines({ order, edges }: Graph): Line[] {
   ]
 }
 
-function dotLines({ order, edges }: Graph): Line[] {
+function dotLines({ order, edges }: Graph): string[] {
   const quoted = (text: string): string => JSON.stringify(text)
   const attributes = (edge: Edge): string => `label=${quoted(labelOf(edge))}${edge.required ? '' : ', style=dashed'}`
   return [

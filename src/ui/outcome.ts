@@ -1,24 +1,29 @@
 import type { Outcome } from '../reconcile/outcome.js'
 import type { Condition } from '../reconcile/plan/conditions.js'
+import type { TeardownList } from '../reconcile/teardown/list.js'
 import type { ServiceUrl } from '../site/urls.js'
 import { allCauses, someCauses } from './causes.js'
 import { keptDocuments } from './kept.js'
 import { BAD, duration, GOOD, type Line, paint } from './output.js'
-import { planLines, stepDocuments } from './steps.js'
+import { isRemoval, planLines, stepDocuments } from './steps.js'
+import { teardownLines } from './teardown.js'
 
-export function outcomeLines({ project, cache, dryRun, conditions, steps, urls, kept }: Outcome): Line[] {
+export interface OutcomeView {
+  /** A line for each condition, with its reason. Otherwise those that hold share one. */
+  everyCondition?: boolean
+  /** What a dry run would remove first. */
+  list?: TeardownList
+}
+
+export function outcomeLines(outcome: Outcome, { everyCondition, list }: OutcomeView = {}): Line[] {
+  const { project, dryRun, conditions, steps, urls } = outcome
   const name = project.name ?? project.dir
-  if (dryRun) {
-    const plan =
-      steps.length > 0
-        ? [`Plan for ${name} (cache ${cache}):`, ...planLines(steps, kept)]
-        : [`Nothing to do for ${name} (cache ${cache}).`]
-    return [...conditionLines(conditions), '', ...plan]
-  }
+  if (dryRun) return [...conditionLines(conditions), '', ...dryRunLines(name, outcome, list)]
   if (steps.length === 0) return [[GOOD, ' ', paint('bold', name), ' is up to date; nothing to do'], ...urlLines(urls)]
   const took = paint('dim', duration(steps.reduce((sum, { milliseconds = 0 }) => sum + milliseconds, 0)))
   const state = steps.some(({ kind }) => kind === 'up') ? 'is up' : 'is set up'
-  return ['', ...conditionLines(conditions), '', [paint('bold', name), ` ${state} `, took], ...urlLines(urls)]
+  const shown = everyCondition ? [...conditionLines(conditions), ''] : briefConditionLines(conditions)
+  return ['', ...shown, [paint('bold', name), ` ${state} `, took], ...urlLines(urls)]
 }
 
 /** What `compose up --json` prints. */
@@ -53,4 +58,19 @@ export function conditionDocument({ type, reason, causes, observedGeneration }: 
 export function urlLines(urls: ServiceUrl[]): Line[] {
   const width = Math.max(...urls.map(({ service }) => service.length))
   return urls.map(({ service, url }) => [`  ${service.padEnd(width)}  `, paint('cyan', url)])
+}
+
+function dryRunLines(name: string, { cache, steps }: Outcome, list: TeardownList | undefined): Line[] {
+  if (steps.length === 0) return [`Nothing to do for ${name} (cache ${cache}).`]
+  if (!list) return [`Plan for ${name} (cache ${cache}):`, ...planLines(steps)]
+  const rest = steps.filter((step) => step.kind !== 'down' && !isRemoval(step))
+  return [...teardownLines(`Resetting ${name} would remove:`, list), '', 'Then:', ...planLines(rest)]
+}
+
+function briefConditionLines(conditions: Condition[]): Line[] {
+  const holding = conditions.filter(({ causes }) => causes.length === 0).map(({ type }) => type)
+  return [
+    ...(holding.length > 0 ? [[GOOD, ` ${holding.join(', ')}`]] : []),
+    ...conditionLines(conditions.filter(({ causes }) => causes.length > 0)),
+  ]
 }

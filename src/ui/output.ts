@@ -1,5 +1,6 @@
 import { styleText } from 'node:util'
 import { printable } from '../lib/text.js'
+import { wrapLine } from './wrap.js'
 
 export type Colour = 'red' | 'green' | 'yellow' | 'cyan' | 'dim' | 'bold'
 
@@ -37,6 +38,16 @@ export function duration(milliseconds: number): string {
   return seconds < 60 ? `${(milliseconds / 1000).toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`
 }
 
+export function size(bytes: number): string {
+  const units = ['byte', 'kilobyte', 'megabyte', 'gigabyte', 'terabyte']
+  const power = Math.min(Math.floor(Math.log10(bytes || 1) / 3), units.length - 1)
+  const unitDisplay = power === 0 ? 'long' : 'short'
+  const format = { style: 'unit', unit: units[power], unitDisplay, maximumSignificantDigits: 3 } as const
+  return (bytes / 1000 ** power).toLocaleString('en', format)
+}
+
 function write(stream: NodeJS.WriteStream, lines: Line[]): void {
-  if (lines.length > 0) stream.write(lines.map((line) => `${render(stream, line)}\n`).join(''))
+  // A pipe gets whole lines. Text of several lines is a file or a script, and is laid out already.
+  const fit = (text: string): string => (stream.columns && !text.includes('\n') ? wrapLine(text, stream.columns) : text)
+  if (lines.length > 0) stream.write(lines.map((line) => `${fit(render(stream, line))}\n`).join(''))
 }

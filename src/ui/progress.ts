@@ -1,15 +1,16 @@
 import type { Cause } from '../reconcile/causes.js'
 import type { Reporter } from '../reconcile/run.js'
-import type { Step } from '../reconcile/steps/step.js'
+import type { DoneStep, Step } from '../reconcile/steps/step.js'
 import type { ServiceGroup } from '../site/health/health.js'
 import { someCauses } from './causes.js'
 import { BAD, duration, GOOD, type Line, paint, render, tell } from './output.js'
-import { commandLine, isRemoval, stepHeading, stepTitle } from './steps.js'
+import { commandLine, isRemoval, stepDocuments, stepHeading, stepTitle } from './steps.js'
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'
 
 /** On a terminal, a wait is one line that is redrawn. Elsewhere it is a plain line whenever it changes. */
 export class Progress implements Reporter {
+  readonly #ended: { step: DoneStep; succeeded: boolean }[] = []
   readonly #live = process.stderr.isTTY && process.env.TERM !== 'dumb'
   #awaited = ''
   #stepStartedAt = performance.now()
@@ -25,9 +26,8 @@ export class Progress implements Reporter {
   }
 
   stepStarted(step: Step): void {
-    this.#steps++
     this.#stepStartedAt = performance.now()
-    if (!isRemoval(step)) this.#tell(stepHeading(step, this.#steps))
+    if (!isRemoval(step)) this.#tell(stepHeading(step, ++this.#steps))
   }
 
   commandStarted(command: string): void {
@@ -44,7 +44,16 @@ export class Progress implements Reporter {
   }
 
   stepEnded(step: Step, milliseconds: number, succeeded: boolean): void {
+    this.#ended.push({ step: { ...step, milliseconds }, succeeded })
+    // The teardown's list has named it already.
+    if (succeeded && isRemoval(step)) return
     this.#tell([[succeeded ? GOOD : BAD, ` ${stepTitle(step)} `, paint('dim', duration(milliseconds))]])
+  }
+
+  /** What `--json` shows of a run that has failed. */
+  stepDocuments(): object[] {
+    const documents = stepDocuments(this.#ended.map(({ step }) => step))
+    return documents.map((each, index) => ({ ...each, failed: !this.#ended[index]?.succeeded }))
   }
 
   /** Takes the redrawn line away, before anything else is written. */

@@ -1,8 +1,8 @@
 import { SitectlError } from '../lib/errors.js'
 import { printable } from '../lib/text.js'
 import type { Confirm } from '../workflows/teardown.js'
-import { paint, tell } from './output.js'
-import { planLines } from './steps.js'
+import { tell } from './output.js'
+import { teardownLines } from './teardown.js'
 
 export interface Consent {
   /** `--yes` was given. */
@@ -10,13 +10,18 @@ export interface Consent {
   signal?: AbortSignal
 }
 
+/** An answer would get a tick, also one that is about to be refused. */
+const theme = { prefix: '?' }
+
 export function canAsk(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY)
 }
 
 export async function askText(message: string, suggestion?: string, signal?: AbortSignal): Promise<string> {
   const { input } = await import('@inquirer/prompts')
-  return (await input({ message: printable(message), default: suggestion }, { output: process.stderr, signal })).trim()
+  return (
+    await input({ message: printable(message), default: suggestion, theme }, { output: process.stderr, signal })
+  ).trim()
 }
 
 export async function askChoice(
@@ -30,7 +35,7 @@ export async function askChoice(
     name: printable(value),
     description: printable(description),
   }))
-  return select({ message, choices: shown }, { output: process.stderr, signal })
+  return select({ message, choices: shown, theme }, { output: process.stderr, signal })
 }
 
 /** Returns only on a yes. */
@@ -38,15 +43,15 @@ export async function requireConsent(question: string, { yes, signal }: Consent)
   if (yes) return
   checkCanAsk(question)
   const { confirm } = await import('@inquirer/prompts')
-  if (!(await confirm({ message: printable(question), default: false }, { output: process.stderr, signal }))) {
+  if (!(await confirm({ message: printable(question), default: false, theme }, { output: process.stderr, signal }))) {
     throw new SitectlError('Nothing was changed.', { code: 'Declined' })
   }
 }
 
 /** Lists exactly what will go, and asks for the phrase. */
 export function confirmTeardown({ yes, signal }: Consent): Confirm {
-  return async ({ steps, kept, phrase }) => {
-    tell([paint('bold', 'This will permanently remove:'), ...planLines(steps, kept), ''])
+  return async (list, phrase) => {
+    tell([...teardownLines('This will permanently remove:', list), ''])
     if (yes) return false
     checkCanAsk(`It takes the phrase "${phrase}".`)
     if ((await askText(`Type "${phrase}" to go on:`, undefined, signal)) === phrase) return true

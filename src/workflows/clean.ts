@@ -2,6 +2,7 @@ import { identityOf, type ProjectIdentity } from '../reconcile/outcome.js'
 import { type Run, withSignal } from '../reconcile/run.js'
 import type { DoneStep } from '../reconcile/steps/step.js'
 import type { Kept } from '../reconcile/teardown/choose.js'
+import { listTeardown, type TeardownList } from '../reconcile/teardown/list.js'
 import { holdingsAfterClean } from '../site/data/claims.js'
 import { withCheckoutLock } from '../state/lock.js'
 import { recordCleaned } from '../state/record-changes.js'
@@ -13,6 +14,8 @@ export interface CleanOutcome {
   dryRun: boolean
   steps: DoneStep[]
   kept: Kept[]
+  /** For a dry run. A real one has shown it before it asked. */
+  list?: TeardownList
 }
 
 export async function clean(
@@ -25,7 +28,10 @@ export async function clean(
     steps,
     kept,
   })
-  if (dryRun) return outcome(await prepareTeardown(run, 'clean'))
+  if (dryRun) {
+    const teardown = await prepareTeardown(run, 'clean')
+    return { ...outcome(teardown), list: await listTeardown(run.site.checkout, teardown) }
+  }
   checkNotNested(run.site)
   return withCheckoutLock(run.site.checkout, run.reporter.note, async ({ signal }) => {
     const teardown = await prepareTeardown(run, 'clean')

@@ -11,6 +11,7 @@ import { runSteps } from '../reconcile/runner.js'
 import type { DoneStep, Step } from '../reconcile/steps/step.js'
 import { chooseRemovals, type Kept, type TeardownMode } from '../reconcile/teardown/choose.js'
 import { type Inventory, takeInventory } from '../reconcile/teardown/inventory.js'
+import { listTeardown, type TeardownList } from '../reconcile/teardown/list.js'
 import { planTeardown, removedBy } from '../reconcile/teardown/plan.js'
 import { checkRemovable, removalsSparing } from '../site/artifacts/removal.js'
 import { loadSite, type Site } from '../site/site.js'
@@ -29,7 +30,7 @@ export interface Teardown {
 }
 
 /** Shows the list and returns only if the user agrees. Resolves to whether it had to wait for an answer. */
-export type Confirm = (teardown: Teardown) => Promise<boolean>
+export type Confirm = (list: TeardownList, phrase: string) => Promise<boolean>
 
 /** Plans a teardown and checks all of it, changing nothing. */
 export async function prepareTeardown(run: Run, mode: TeardownMode): Promise<Teardown> {
@@ -52,13 +53,17 @@ export async function prepareTeardown(run: Run, mode: TeardownMode): Promise<Tea
   return { inventory, mode, steps, kept: choice.kept, removedStores, phrase }
 }
 
+export async function previewTeardown(run: Run, mode: TeardownMode): Promise<TeardownList> {
+  return listTeardown(run.site.checkout, await prepareTeardown(run, mode))
+}
+
 /** Asks, and removes exactly what was listed. The caller holds the lock. */
 export async function performTeardown(
   run: Run,
   teardown: Teardown,
   confirm: Confirm,
 ): Promise<{ done: DoneStep[]; record: CheckoutRecord }> {
-  if (await confirm(teardown))
+  if (await confirm(await listTeardown(run.site.checkout, teardown), teardown.phrase))
     checkUnchanged(teardown, await prepareTeardown({ ...run, site: await reloadSite(run.site) }, teardown.mode))
   const { inventory } = teardown
   // If this is interrupted after .env has gone, only the record knows which project it was.

@@ -51,9 +51,11 @@ test.for([
   const answer = async (keys) => {
     const terminal = inTerminal(site, command)
     await terminal.see(`Type "${phrase}"`)
-    expect(terminal.screen()).toContain(`remove-volume ${sandbox.name}_data`)
+    expect(terminal.screen()).toMatch(new RegExp(`remove:\\s+volume +${sandbox.name}_data`))
     terminal.type(keys)
-    return terminal.exitCode()
+    const exitCode = await terminal.exitCode()
+    expect(terminal.screen()).not.toMatch(/✔ Type|remove-volume/)
+    return exitCode
   }
   expect((await site.failure(command, { input: `${phrase}\n` })).code).toBe('ConfirmationRequired')
   expect(await answer('y\r')).toBe(1)

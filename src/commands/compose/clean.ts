@@ -1,8 +1,9 @@
 import { CheckoutCommand } from '../../cli/checkout-command.js'
 import { dryRunFlag, yesFlag } from '../../cli/flags.js'
-import { keptDocuments, keptLines } from '../../ui/kept.js'
+import { keptDocuments } from '../../ui/kept.js'
 import { confirmTeardown } from '../../ui/prompts.js'
-import { planLines, stepDocuments } from '../../ui/steps.js'
+import { stepDocuments } from '../../ui/steps.js'
+import { teardownLines } from '../../ui/teardown.js'
 import { clean } from '../../workflows/clean.js'
 
 export default class Clean extends CheckoutCommand {
@@ -13,14 +14,15 @@ export default class Clean extends CheckoutCommand {
   static override flags = { 'dry-run': dryRunFlag, yes: yesFlag }
 
   protected async execute(): Promise<object> {
+    this.invocation.runsSteps = true
     const { flags } = await this.parse(Clean)
     const confirm = confirmTeardown({ yes: flags.yes, signal: this.invocation.signal })
-    const outcome = await this.withRun(flags.context, (run) => clean(run, { dryRun: flags['dry-run'], confirm }))
+    const { list, ...outcome } = await this.withRun(flags.context, (run) =>
+      clean(run, { dryRun: flags['dry-run'], confirm }),
+    )
     const { project, steps, kept } = outcome
     this.invocation.show(
-      outcome.dryRun
-        ? [`Cleaning ${project.name} would remove:`, ...planLines(steps, kept)]
-        : [`${project.name} is clean.`, ...keptLines(kept)],
+      list ? teardownLines(`Cleaning ${project.name} would remove:`, list) : [`${project.name} is clean.`],
     )
     return { ...outcome, steps: stepDocuments(steps), kept: keptDocuments(kept) }
   }

@@ -1,9 +1,17 @@
 import { Flags } from '@oclif/core'
 import { CheckoutCommand } from '../../cli/checkout-command.js'
 import { dryRunFlag, waitTimeoutFlag, yesFlag } from '../../cli/flags.js'
+import type { Outcome } from '../../reconcile/outcome.js'
+import type { Run } from '../../reconcile/run.js'
+import type { TeardownList } from '../../reconcile/teardown/list.js'
 import { outcomeDocument, outcomeLines } from '../../ui/outcome.js'
 import { confirmTeardown } from '../../ui/prompts.js'
-import { reconcile } from '../../workflows/up.js'
+import { reconcile, type UpOptions } from '../../workflows/up.js'
+
+interface Result {
+  outcome: Outcome
+  list?: TeardownList
+}
 
 export default class Reconcile extends CheckoutCommand {
   static override summary = 'Bring the site to its declared state: init, build, up.'
@@ -20,6 +28,7 @@ export default class Reconcile extends CheckoutCommand {
   }
 
   protected async execute(): Promise<object> {
+    this.invocation.runsSteps = true
     const { flags } = await this.parse(Reconcile)
     const options = {
       force: flags.force,
@@ -28,12 +37,18 @@ export default class Reconcile extends CheckoutCommand {
       newSecrets: flags['new-secrets'],
       adopt: flags.adopt,
     }
-    const outcome = await this.withRun(flags.context, async (run) => {
-      if (!flags['reset-init']) return reconcile(run, options)
-      const { resetInit } = await import('../../workflows/reset.js')
-      return resetInit(run, options, confirmTeardown({ yes: flags.yes, signal: this.invocation.signal }))
-    })
-    this.invocation.show(outcomeLines(outcome))
+    const { outcome, list } = await this.withRun<Result>(flags.context, async (run) =>
+      flags['reset-init'] ? this.#reset(run, options, flags.yes) : { outcome: await reconcile(run, options) },
+    )
+    this.invocation.show(outcomeLines(outcome, { everyCondition: true, list }))
     return outcomeDocument(outcome)
+  }
+
+  async #reset(run: Run, options: UpOptions, yes: boolean): Promise<Result> {
+    const { resetInit } = await import('../../workflows/reset.js')
+    const outcome = await resetInit(run, options, confirmTeardown({ yes, signal: this.invocation.signal }))
+    if (!options.dryRun || this.invocation.json) return { outcome }
+    const { previewTeardown } = await import('../../workflows/teardown.js')
+    return { outcome, list: await previewTeardown(run, 'reset') }
   }
 }
