@@ -130,11 +130,9 @@ function reasonToKeepVolume(
   const wasExternal = outline?.volumes?.[key]?.external || stored.record.project?.externalVolumes.includes(name)
   if (declared.some(({ external }) => external) || (!model && wasExternal) || store?.external)
     return { kind: 'external' }
-  const [site] = usersOf(
-    { kind: 'volume', source: name },
-    { ...survey, name: inventory.name, record: stored.record },
-  ).flatMap(({ location }) => location ?? [])
-  if (site) return { kind: 'other-site', dir: site }
+  // A site that cannot be found may only have moved, or be on a disk that is unplugged.
+  const [site] = usersOf({ kind: 'volume', source: name }, { ...survey, name: inventory.name, record: stored.record })
+  if (site) return { kind: 'other-site', dir: site.location ?? site.record.dir }
   const project = volume.project ?? store?.project
   if (project !== undefined && project !== inventory.name) return { kind: 'other-project', project }
   // A container that Compose did not start is the user's to remove, which checkUnused asks for.

@@ -60,9 +60,12 @@ export function listVolumeStores(facts: StoreFacts): DataStore[] {
     ...recorded.filter(({ state }) => state !== 'elsewhere'),
     ...labelledVolumes(facts),
   ]
+  // A database's data stays that on a branch or profile where only another service mounts it.
+  const ofDatabases = new Set(here.filter(({ database }) => database).map(({ source }) => source))
   const judged = uniqueBy(here, ({ source }) => source).map((store): DataStore => {
     const volume = volumes.get(store.source)
-    return { ...store, state: volume ? 'present' : 'absent', createdAt: volume?.createdAt }
+    const database = volume ? ofDatabases.has(store.source) : store.database
+    return { ...store, database, state: volume ? 'present' : 'absent', createdAt: volume?.createdAt }
   })
   return [...judged, ...recorded.filter(({ state }) => state === 'elsewhere')]
 }

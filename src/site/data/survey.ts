@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs'
 import { basename, resolve } from 'node:path'
 import type { DaemonInfo, Engine } from '../../docker/engine.js'
 import { hasErrorCode } from '../../lib/errors.js'
-import { isGitPlaceholder, isWithin } from '../../lib/files.js'
+import { isGitPlaceholder, isWithin, realPathIfReachable } from '../../lib/files.js'
 import { trackedFiles } from '../../lib/git.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
 import type { SiteFacts } from '../facts.js'
@@ -43,10 +43,12 @@ export function neighboursOf({ identity, stored }: Omit<SiteFacts, 'live'>, stor
 }
 
 async function examineFolders(dir: string, candidates: DataStore[]): Promise<DataStore[]> {
-  const inside = candidates.map(({ source }) => resolve(dir, source)).filter((folder) => isWithin(dir, folder))
+  // Git knows a file only by its real path, and that is also what a teardown would delete.
+  const folderOf = ({ source }: DataStore): string => realPathIfReachable(resolve(dir, source)) ?? resolve(dir, source)
+  const inside = candidates.map(folderOf).filter((folder) => isWithin(dir, folder))
   const tracked = (await trackedFiles(inside)).filter((file) => !isGitPlaceholder(basename(file)))
   return candidates.flatMap((store) => {
-    const folder = resolve(dir, store.source)
+    const folder = folderOf(store)
     const state = tracked.some((file) => isWithin(folder, file)) ? undefined : stateOf(folder)
     return state ? [{ ...store, state }] : []
   })

@@ -3,6 +3,7 @@ import type { Model } from '../../compose/model.js'
 import { folderName } from '../../compose/project.js'
 import { fileDigest } from '../../lib/fingerprint.js'
 import { historyOf, isLinkedWorktree } from '../../lib/git.js'
+import { unique, uniqueBy } from '../../lib/lists.js'
 import { blankRecord, type CheckoutRecord, claimsOf, readAllRecords, readRecord } from '../../state/record.js'
 import { findRenamed, folderIdOf, isSameFolder, locate } from './folders.js'
 import { findNeighbours } from './neighbours.js'
@@ -93,13 +94,21 @@ function holdsSecrets({ secrets, credentials }: CheckoutRecord, dir: string): bo
 
 /** A name that came from the old folder stays, or the site would start again with empty volumes. */
 function afterMove(former: CheckoutRecord, own: CheckoutRecord): CheckoutRecord {
-  const name = former.project?.name
+  const name = folderName(former.dir)
+  const hadName = claimsOf(former).some((claim) => claim.name === name)
+  // The folder may have been renamed to match a name that the user had set.
+  const needsName = hadName && (former.project?.name === name || former.project?.name !== folderName(own.dir))
   return {
     ...former,
     dir: own.dir,
     displaced: undefined,
     formerDirs: [...(former.formerDirs ?? []), former.dir].filter((each) => each !== own.dir),
-    keptName: former.keptName ?? (name === folderName(former.dir) ? name : undefined),
+    keptName: former.keptName ?? (needsName ? name : undefined),
+    // What a clean has left to the folder's own record still needs its credentials.
+    earlierProjects: [...(former.earlierProjects ?? []), ...claimsOf(own)],
+    folders: uniqueBy([...(former.folders ?? []), ...(own.folders ?? [])], ({ source }) => source),
+    secrets: unique([...former.secrets, ...own.secrets]),
+    credentials: { ...former.credentials, ...own.credentials },
     initFinished: own.initFinished && former.initFinished,
     copies: { ...former.copies, ...own.copies },
   }
