@@ -10,10 +10,12 @@ import { offlineTest as test } from '../support/sandbox.js'
 const sample = (name) => fileURLToPath(new URL(`../stored/${name}`, import.meta.url))
 const contentOf = (name) => parse(readFileSync(sample(name), 'utf8'))
 
-test('a record of version 1 opens whole, from where it was stored', ({ sandbox }) => {
-  cpSync(sample('record-1.json'), `${sandbox.state.data}/checkouts/e7c7ea0ba435fd310e06a812a878b49a.json`)
+const RECORDS = ['record-1.json', 'record-1-every-key.json']
+
+test.for(RECORDS)('%s opens whole, from where it was stored', (name, { sandbox }) => {
+  cpSync(sample(name), `${sandbox.state.data}/checkouts/e7c7ea0ba435fd310e06a812a878b49a.json`)
   vi.stubEnv('SITECTL_DATA_DIR', sandbox.state.data)
-  expect(readRecord('/srv/shop')).toEqual(contentOf('record-1.json'))
+  expect(readRecord('/srv/shop')).toEqual(contentOf(name))
 })
 
 test('contexts of version 1 open whole', async ({ sandbox }) => {
