@@ -6,7 +6,7 @@ export interface Model {
   name: string
   services: Record<string, Service>
   volumes?: Record<string, Resource>
-  networks?: Record<string, Resource>
+  networks?: Record<string, NetworkResource>
   secrets?: Record<string, FileResource>
   configs?: Record<string, FileResource>
 }
@@ -40,6 +40,8 @@ export interface Service {
   ulimits?: Record<string, number | object>
   memswap_limit?: string
   blkio_config?: Record<string, number | object[]>
+  cap_add?: string[]
+  cap_drop?: string[]
   group_add?: (string | number)[]
   entrypoint?: string[] | null
   command?: string[] | null
@@ -53,6 +55,7 @@ export interface Build {
   target?: string
   args?: Record<string, string | null>
   additional_contexts?: Record<string, string>
+  secrets?: FileReference[]
 }
 
 export interface Dependency {
@@ -72,6 +75,7 @@ export interface Mount {
   source?: string
   target: string
   read_only?: boolean
+  bind?: { create_host_path?: boolean }
 }
 
 export interface FileReference {
@@ -85,6 +89,12 @@ export interface Resource {
   driver?: string
   driver_opts?: Record<string, string>
   labels?: Record<string, string>
+}
+
+export interface NetworkResource extends Resource {
+  internal?: boolean
+  enable_ipv6?: boolean
+  ipam?: { driver?: string; config?: { subnet?: string }[] }
 }
 
 export interface FileResource {

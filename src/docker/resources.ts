@@ -46,8 +46,38 @@ export function removeVolume(engine: Engine, name: string): Promise<void> {
   return engine.remove(`/volumes/${encodeURIComponent(name)}`)
 }
 
+export interface Network {
+  name: string
+  id: string
+  driver: string
+  subnets: string[]
+  /** The Compose project that created it. */
+  project: string | undefined
+  /** What lets Compose see that its definition has changed. Older versions write none. */
+  configHash: string | undefined
+}
+
+interface NetworkSummary {
+  Name: string
+  Id: string
+  Driver: string
+  IPAM?: { Config?: { Subnet?: string }[] | null } | null
+  Labels: Labels
+}
+
+export async function describeNetworks(engine: Engine): Promise<Network[]> {
+  const networks = await engine.get<NetworkSummary[]>('/networks')
+  return networks.map(({ Name, Id, Driver, IPAM, Labels }) => ({
+    name: Name,
+    id: Id,
+    driver: Driver,
+    subnets: (IPAM?.Config ?? []).flatMap(({ Subnet }) => Subnet || []),
+    project: Labels?.[`${LABEL}project`],
+    configHash: Labels?.[`${LABEL}config-hash`],
+  }))
+}
+
 /** Network ids by name. */
 export async function listNetworks(engine: Engine): Promise<Map<string, string>> {
-  const networks = await engine.get<{ Name: string; Id: string }[]>('/networks')
-  return new Map(networks.map(({ Name, Id }) => [Name, Id]))
+  return new Map((await describeNetworks(engine)).map(({ name, id }) => [name, id]))
 }

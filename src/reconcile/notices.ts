@@ -5,8 +5,10 @@ import type { DataStore } from '../site/data/stores.js'
 import type { SiteFacts } from '../site/facts.js'
 import { volumesOf } from '../site/identity/neighbours.js'
 import { claimsOf } from '../state/record.js'
+import type { Observation } from './observe/observe.js'
 import type { StartSurvey } from './observe/start-survey.js'
 import type { Run } from './run.js'
+import type { Step } from './steps/step.js'
 
 /** What the user should know about the site's identity and data, before it starts. Each is told once. */
 export function tellOfTakeover({ reporter }: Run, facts: SiteFacts, survey: StartSurvey): void {
@@ -58,6 +60,14 @@ export function tellOfUnappliedVolumes({ reporter }: Run, facts: SiteFacts): voi
     reporter.warn(
       `The changed definition of the volume ${name} is not applied, since that deletes its data. To apply it: ${apply}`,
     )
+  }
+}
+
+/** Such a file may be optional, so it is only named. */
+export async function tellOfMissingFiles({ reporter }: Run, observation: Observation, steps: Step[]): Promise<void> {
+  const { missingFilesAtStart } = await import('./mount-folders.js')
+  for (const { path, services } of await missingFilesAtStart(observation, steps)) {
+    reporter.warn(`The file ${path} is missing, so an empty folder takes its place in ${abridge(services)}.`)
   }
 }
 

@@ -1,11 +1,12 @@
 import { generatedSecretFiles } from '../site/artifacts/kinds.js'
 import { checkWritable } from '../site/artifacts/write.js'
+import { checkCanStart } from './blockers/check.js'
 import { checkCredentials, checkOwnership, checkStoresFree } from './guards.js'
 import type { Observation, Surveyed } from './observe/observe.js'
 import { dataSteps, makePlan } from './plan/plan.js'
 import { nameSteps } from './plan/preparation.js'
 import type { Run } from './run.js'
-import type { ReconcileOptions } from './steps/step.js'
+import type { ReconcileOptions, Step } from './steps/step.js'
 
 /** Throws for all that would fail or could cost data. The dry run and the real run both come through here. */
 export async function preflight(run: Run, observation: Surveyed, options: ReconcileOptions): Promise<void> {
@@ -25,17 +26,19 @@ export async function preflight(run: Run, observation: Surveyed, options: Reconc
     dir,
     live.artifacts.filter(({ fault }) => fault),
   )
-  await checkBuilds(observation, options)
+  const { steps } = makePlan(observation, options)
+  await checkBuilds(observation, steps)
+  await checkCanStart(run, observation, steps)
 }
 
-async function checkBuilds(observation: Observation, options: ReconcileOptions): Promise<void> {
+async function checkBuilds(observation: Observation, steps: Step[]): Promise<void> {
   const {
     identity: { project },
     wanted,
     live,
   } = observation
   const secrets = generatedSecretFiles(project.dir, wanted.definition.init_artifacts)
-  const services = makePlan(observation, options).steps.flatMap((step) => (step.kind === 'build' ? step.services : []))
+  const services = steps.flatMap((step) => (step.kind === 'build' ? step.services : []))
   const builds = services.flatMap((service) => {
     const build = wanted.model?.services[service]?.build
     return build ? [{ service, build }] : []

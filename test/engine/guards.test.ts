@@ -170,7 +170,7 @@ test('a taken port is reported with its holder, and works once it is free', { ta
   const site = sandbox.site(databaseSite({}, { web: idle({ ports: [`127.0.0.1:${port}:80`] }) }))
   for (const _attempt of [1, 2]) {
     expect((await site.failure('compose up')).message).toBe(
-      `The site did not start. web: port ${port} is taken by the container ${holder}`,
+      `The site cannot start. web: port ${port} is taken by the container ${holder}`,
     )
   }
   await sandbox.docker('rm', '-f', holder)
@@ -179,7 +179,9 @@ test('a taken port is reported with its holder, and works once it is free', { ta
 
 test('a port that a program holds is reported too', { tags: 'versions' }, async ({ sandbox }) => {
   const { server, port } = await listenOnLoopback()
-  const site = sandbox.site(databaseSite({}, { web: idle({ ports: [`127.0.0.1:${port}:80`] }) }))
+  // Nothing is certain about a command of the definition's own, so here the start itself finds the port taken.
+  const ownUp = { docker_compose_up: ['docker compose up -d web db'] }
+  const site = sandbox.site(databaseSite(ownUp, { web: idle({ ports: [`127.0.0.1:${port}:80`] }) }))
   const { message } = await site.failure('compose up').finally(() => server.close())
   expect(message).toBe(`The site did not start. web: port ${port} is taken by another program`)
 })

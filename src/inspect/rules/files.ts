@@ -1,15 +1,15 @@
-import { closeSync, existsSync, openSync, readdirSync, readSync, type Stats, statSync } from 'node:fs'
+import { existsSync, readdirSync, statSync } from 'node:fs'
 import { dirname, join, posix, resolve } from 'node:path'
-import { backingFiles, hostMounts, type Model, type Service } from '../../compose/model.js'
+import { hostMounts, type Model } from '../../compose/model.js'
 import { isWithin, shortPath } from '../../lib/files.js'
 import { gitRootOf, ignoredPaths } from '../../lib/git.js'
+import { ifAllowed } from '../../lib/if-allowed.js'
 import { unique } from '../../lib/lists.js'
 import { commandText } from '../../lib/text.js'
 import { generatedSecretFiles } from '../../site/artifacts/kinds.js'
+import { isCrlfScript, isShellScriptName } from '../../site/mounts/crlf-scripts.js'
+import { deniesUser, privateSecrets } from '../../site/mounts/private-secrets.js'
 import { isUnresolved, type RuleResult, type Subject } from '../finding.js'
-
-const HEAD_BYTES = 512
-const SCRIPT_NAME = /\.(ba)?sh$/
 
 export async function secretNotIgnored({ site: { checkout, definition }, whole }: Subject): Promise<RuleResult[]> {
   const mounted = new Set(Object.values(whole.secrets ?? {}).map(({ file }) => file))
@@ -92,7 +92,7 @@ export function scriptWithCrlf({ site: { checkout }, whole }: Subject): RuleResu
     [...mounter].flatMap(([path, name]) => scriptsAt(checkout.dir, path).map((file) => [file, name] as const)),
   )
   return [...scripts]
-    .filter(([file]) => hasCrlfScript(file))
+    .filter(([file]) => isCrlfScript(file))
     .map(([file, name]) => ({
       severity: 'warning',
       rule: 'script-crlf',
@@ -102,48 +102,11 @@ export function scriptWithCrlf({ site: { checkout }, whole }: Subject): RuleResu
     }))
 }
 
-/** Compose mounts a secret with the owner and mode that it has on the host. Docker on macOS maps them away. */
-function privateSecrets(model: Model, service: Service): { file: string; stats: Stats }[] {
-  if (process.platform !== 'linux') return []
-  return unique(backingFiles(model, service, 'secrets')).flatMap((file) => {
-    const stats = ifAllowed(() => statSync(file))
-    return stats?.isFile() && !(stats.mode & 0o004) ? [{ file, stats }] : []
-  })
-}
-
-/** Only what is certain: a name may stand for any id but root's, and an unnamed group for any group. */
-function deniesUser({ uid, gid, mode }: Stats, user: string, { group_add = [] }: Service): boolean {
-  const [name = '', group = ''] = user.split(':')
-  const isId = (text: string): boolean => /^\d+$/.test(text)
-  if (['', '0', 'root'].includes(name) || name.includes('$')) return false
-  const mayOwn = isId(name) ? Number(name) === uid : uid !== 0
-  const mayBeInGroup = [group, ...group_add.map(String)].some((each) => !isId(each) || Number(each) === gid)
-  return !(mayOwn && mode & 0o400) && !(mayBeInGroup && mode & 0o040)
-}
-
 /** A mounted file, or the shell scripts directly in one of the checkout's folders. */
 function scriptsAt(dir: string, path: string): string[] {
   const stats = ifAllowed(() => statSync(path))
   if (stats?.isFile()) return [path]
   if (!stats?.isDirectory() || !isWithin(dir, path)) return []
   const entries = ifAllowed(() => readdirSync(path, { withFileTypes: true })) ?? []
-  return entries.filter((entry) => entry.isFile() && SCRIPT_NAME.test(entry.name)).map(({ name }) => join(path, name))
-}
-
-function hasCrlfScript(file: string): boolean {
-  const descriptor = ifAllowed(() => openSync(file, 'r'))
-  if (descriptor === undefined) return false
-  const buffer = Buffer.alloc(HEAD_BYTES)
-  const head = buffer.toString('utf8', 0, ifAllowed(() => readSync(descriptor, buffer)) ?? 0)
-  closeSync(descriptor)
-  return SCRIPT_NAME.test(file) ? head.includes('\r\n') : /^\uFEFF?#!.*\r\n/.test(head)
-}
-
-/** What this user may not look at, a container may: it is no finding. */
-function ifAllowed<T>(look: () => T): T | undefined {
-  try {
-    return look()
-  } catch {
-    return undefined
-  }
+  return entries.filter((entry) => entry.isFile() && isShellScriptName(entry.name)).map(({ name }) => join(path, name))
 }

@@ -2,9 +2,11 @@ import type { Model } from '../../compose/model.js'
 import { type Container, listContainers, withDetail } from '../../docker/containers.js'
 import type { Engine } from '../../docker/engine.js'
 import { lastLogLines } from '../../docker/logs.js'
+import { shortPath } from '../../lib/files.js'
 import { linesOf } from '../../lib/text.js'
 import type { Site } from '../site.js'
 import { type HealthReason, isFine, type ServiceHealth } from './health.js'
+import type { KnownCause } from './known-causes.js'
 import { findRootCauses, type RootCauses } from './root-cause.js'
 import { secretMask } from './secret-values.js'
 import type { HealthView } from './watcher.js'
@@ -19,6 +21,7 @@ export interface Evidence {
   probe?: { exitCode: number; lines: string[] }
   /** Absent where the container never ran. */
   logs?: string[]
+  causes: KnownCause[]
 }
 
 export interface Diagnosis extends RootCauses {
@@ -29,6 +32,8 @@ export interface Diagnosis extends RootCauses {
   unexplained: string[]
   /** The services that wait for any of those. */
   blocked: string[]
+  /** What the definition lists under `one_shots`, and where it does so. */
+  oneShots: { listed: string[]; file: string | undefined; plugin: string | undefined }
 }
 
 export interface DiagnosisSubject {
@@ -39,10 +44,11 @@ export interface DiagnosisSubject {
 
 /** Finds the services at the root of a failure. A container that stopped before `since` is no evidence. */
 export async function diagnose(
-  { site, engine, model }: DiagnosisSubject,
+  subject: DiagnosisSubject,
   view: HealthView,
   since = Number.NEGATIVE_INFINITY,
 ): Promise<Diagnosis> {
+  const { site, engine, model } = subject
   const mask = secretMask(site, model)
   const services = await Promise.all(
     view.services.map((each) => (isFine(each) ? each : refine(engine, each, since, mask))),
@@ -57,11 +63,16 @@ export async function diagnose(
     roots,
     blockedBy,
     services,
-    evidence: await Promise.all(worst.slice(0, MOST_EXPLAINED).map((root) => evidenceOf(engine, root, shown))),
+    evidence: await Promise.all(worst.slice(0, MOST_EXPLAINED).map((root) => evidenceOf(subject, root, shown))),
     unexplained: names.slice(MOST_EXPLAINED),
     blocked: [...blockedBy].flatMap(([name, blockers]) =>
       blockers.some((each) => names.includes(each)) ? [name] : [],
     ),
+    oneShots: {
+      listed: site.definition.one_shots ?? [],
+      file: site.source && shortPath(site.checkout.dir, site.source),
+      plugin: site.plugin,
+    },
   }
 }
 
@@ -98,13 +109,22 @@ async function explainStartError(engine: Engine, error: string, mask: (text: str
   return { kind: 'port-taken', port, holder: holder && { name: holder.name, project: holder.project } }
 }
 
-async function evidenceOf(engine: Engine, root: ServiceHealth, shown: (line: string) => string): Promise<Evidence> {
-  const { container, status } = root
-  if (!container || status === 'absent' || container.detail?.startError) return { root }
+async function evidenceOf(
+  subject: DiagnosisSubject,
+  root: ServiceHealth,
+  shown: (line: string) => string,
+): Promise<Evidence> {
+  const { container, status, reason } = root
+  if (!container || status === 'absent' || reason.kind === 'port-taken') return { root, causes: [] }
+  const startError = container.detail?.startError
   const probe = container.state === 'running' ? container.detail?.lastProbe : undefined
+  const logs = startError ? undefined : await lastLogLines(subject.engine, container.id, LOG_LINES)
+  const output = [startError, probe?.output, ...(logs ?? [])].join('\n')
+  const { findKnownCauses } = await import('./known-causes.js')
   return {
     root,
     probe: probe && { exitCode: probe.exitCode, lines: linesOf(probe.output).slice(-LOG_LINES).map(shown) },
-    logs: (await lastLogLines(engine, container.id, LOG_LINES)).map(shown),
+    logs: logs?.map(shown),
+    causes: await findKnownCauses(subject, { service: root.service, container, output }),
   }
 }

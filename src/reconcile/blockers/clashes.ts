@@ -1,0 +1,81 @@
+import { composeAbilities } from '../../compose/abilities.js'
+import { type Container, listContainers } from '../../docker/containers.js'
+import { sharesHostPorts } from '../../docker/machine.js'
+import { describeNetworks } from '../../docker/resources.js'
+import { findNameClashes } from '../../site/clashes/names.js'
+import {
+  choicesOf,
+  findPortClashes,
+  type HeldPort,
+  keyOf,
+  portsHeldBy,
+  type WantedPort,
+  wantedPorts,
+} from '../../site/clashes/ports.js'
+import { findEditedSubnets, findSubnetClashes, fixedSubnets, networksUsed } from '../../site/clashes/subnets.js'
+import { stoppedBy } from '../plan/preparation.js'
+import type { Blocker, Subject } from './blocker.js'
+
+export async function portBlockers(subject: Subject): Promise<Blocker[]> {
+  const ports = wantedPorts(subject.model)
+  const stopped = new Set(stoppedBy(subject.steps).map(({ id }) => id))
+  const held = [
+    ...portsHeldBy(bystanders(subject).filter(({ id }) => !stopped.has(id))),
+    ...(await heldByProcesses(subject, ports)),
+  ]
+  return findPortClashes(ports, held, subject.wanted.oneShots).map((clash) => ({ kind: 'port', ...clash }))
+}
+
+export function nameBlockers(subject: Subject): Blocker[] {
+  const { identity, model, live, steps } = subject
+  const removed = new Set(steps.flatMap((step) => (step.kind === 'orphans' ? step.remove : [])).map(({ id }) => id))
+  const others = bystanders(subject).filter(({ id }) => !removed.has(id))
+  // A container that exists needs no name, unless the model gives it a new one.
+  const needsName = (service: string): boolean =>
+    model.services[service]?.container_name !== undefined || !live.containers.some((each) => each.service === service)
+  return findNameClashes(model, identity.project.settings, others)
+    .filter(({ service }) => needsName(service))
+    .map((clash) => ({ kind: 'container-name', ...clash }))
+}
+
+export async function subnetBlockers({ identity, engine, model }: Subject): Promise<Blocker[]> {
+  if (networksUsed(model).flatMap(fixedSubnets).length === 0) return []
+  const networks = await describeNetworks(engine)
+  const edited = findEditedSubnets(model, networks)
+  const recreates = edited.length > 0 && (await composeAbilities(identity.project)).recreatesNetworks
+  return [
+    ...findSubnetClashes(model, networks).map((clash): Blocker => ({ kind: 'subnet', ...clash })),
+    ...edited
+      .filter(({ network }) => !(recreates && network.configHash))
+      .map((each): Blocker => ({ kind: 'edited-subnet', ...each })),
+  ]
+}
+
+/** The containers that Compose will neither keep as a service's own nor replace. */
+function bystanders({ model, live }: Subject): Container[] {
+  const isWanted = ({ role, service }: Container): boolean =>
+    role === 'replica' && Object.hasOwn(model.services, service)
+  return [...live.otherContainers, ...live.containers.filter((container) => !isWanted(container))]
+}
+
+/** Docker binds each published port on the host too, so a busy port counts only if no container has it. */
+async function heldByProcesses({ identity, engine, live }: Subject, ports: WantedPort[]): Promise<HeldPort[]> {
+  const published = new Set(portsHeldBy([...live.containers, ...live.otherContainers]).map(keyOf))
+  // Between two attempts, a container that keeps crashing lists no ports.
+  const restarting = new Set(
+    live.containers.filter(({ state }) => state === 'restarting').map(({ service }) => service),
+  )
+  const busy: HeldPort[] = []
+  for (const wanted of ports.filter(({ service }) => !restarting.has(service))) {
+    for (const port of choicesOf(wanted).filter((each) => !published.has(keyOf(each)))) {
+      const { isPortBusy } = await import('../../site/clashes/host-ports.js')
+      // One free port of a range is enough.
+      if (!(await isPortBusy(port))) break
+      busy.push({ ...port, holder: { kind: 'process' } })
+    }
+  }
+  if (busy.length === 0 || !(await sharesHostPorts(identity.project, engine))) return []
+  // The observation may be older than a container, or leave out those that a reset is about to remove.
+  const publishedNow = new Set(portsHeldBy(await listContainers(engine)).map(keyOf))
+  return busy.filter((port) => !publishedNow.has(keyOf(port)))
+}

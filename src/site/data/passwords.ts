@@ -1,0 +1,71 @@
+import { basename } from 'node:path'
+import { backingFiles, type Model, type Service } from '../../compose/model.js'
+import { shortPath } from '../../lib/files.js'
+import { digest, fileDigest } from '../../lib/fingerprint.js'
+import { holdsSecret } from '../../lib/text.js'
+import type { DatabasePasswords } from '../../state/database-passwords.js'
+import { databaseMounts, databasesOf } from './databases.js'
+import type { DataStore } from './stores.js'
+
+// A database reads its password only when it makes its data. A later value changes nothing, and locks its clients out.
+
+export interface ChangedPassword {
+  database: string
+  /** The variable or the file. */
+  setting: string
+}
+
+const PASSWORD = /pass(word|wd)?(?![a-z])|pwd/i
+
+/**
+ * What to record before a start, and again after it. Data that does not exist yet gets today's passwords.
+ * Data of which nothing is known gets them once the site `isReady` with them.
+ */
+export function passwordsToRecord(
+  dir: string,
+  model: Model,
+  stores: DataStore[],
+  recorded: DatabasePasswords | undefined,
+  isReady: boolean,
+): DatabasePasswords {
+  const present = stores.filter(({ state }) => state === 'present')
+  const entries = databasesIn(dir, model).flatMap(({ store, passwords }) => {
+    const exists = present.some(
+      ({ kind, name, source, project }) => (kind === 'anonymous' ? `${project}/${name}` : source) === store,
+    )
+    return !exists || (isReady && !recorded?.[store]) ? [[store, passwords]] : []
+  })
+  return { ...recorded, ...Object.fromEntries(entries) }
+}
+
+export function changedPasswords(dir: string, model: Model, recorded: DatabasePasswords = {}): ChangedPassword[] {
+  return databasesIn(dir, model).flatMap(({ database, store, passwords }) =>
+    Object.entries(passwords).flatMap(([setting, now]) =>
+      (recorded[store]?.[setting] ?? now) === now ? [] : [{ database, setting }],
+    ),
+  )
+}
+
+function databasesIn(
+  dir: string,
+  model: Model,
+): { database: string; store: string; passwords: Record<string, string> }[] {
+  return [...databasesOf(model)].flatMap(([database, service]) => {
+    const [mount] = databaseMounts(database, service, service.volumes ?? [])
+    if (!mount) return []
+    const { type, source, target } = mount
+    const named = source && (type === 'bind' ? shortPath(dir, source) : model.volumes?.[source]?.name)
+    const store = named || `${model.name}/${database}:${target}`
+    return [{ database, store, passwords: passwordsOf(dir, model, service) }]
+  })
+}
+
+function passwordsOf(dir: string, model: Model, service: Service): Record<string, string> {
+  const variables = Object.entries(service.environment ?? {}).filter(([name]) => holdsSecret(name))
+  const files = backingFiles(model, service, 'secrets').map((file) => [shortPath(dir, file), fileDigest(file)] as const)
+  return Object.fromEntries(
+    [...variables, ...files].flatMap(([setting, value]) =>
+      value && PASSWORD.test(basename(setting)) ? [[setting, digest([setting, value])]] : [],
+    ),
+  )
+}
