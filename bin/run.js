@@ -3,6 +3,11 @@
 
 // The two lines above are a shell script too. Without the "--", Node takes a later --env-file for its own.
 
+// A Node without this cannot load the rest, not even doctor.
+if (!process.getBuiltinModule) {
+  console.error(`Error: sitectl cannot run on Node ${process.versions.node}. Install 20.20 or a later LTS release.`)
+  process.exit(1)
+}
 process.getBuiltinModule('node:module').enableCompileCache?.()
 const { main } = await import('../dist/main.js')
 await main(process.argv.slice(2))

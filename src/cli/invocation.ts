@@ -2,6 +2,7 @@ import { interruptedError } from '../lib/errors.js'
 import { asFailure, failureDocument, failureLines } from '../ui/failure.js'
 import { type Line, print, tell } from '../ui/output.js'
 import { Progress } from '../ui/progress.js'
+import { handleOutputErrors } from './output-errors.js'
 
 /** One run of one command: its output mode, its progress display and its interrupts. */
 export class Invocation {
@@ -29,8 +30,7 @@ export class Invocation {
 
   /** The one place where results and failures become output and an exit code. */
   async run(work: () => Promise<object | undefined>): Promise<void> {
-    // A reader that has gone (`| head`) must not stop a run halfway.
-    for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
+    handleOutputErrors()
     let document: object
     try {
       document = (await work()) ?? {}

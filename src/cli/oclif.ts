@@ -4,6 +4,7 @@ import { packageRoot } from '../lib/package-root.js'
 import type { Checkout } from '../state/checkout.js'
 import { stateFolders } from '../state/folders.js'
 import { Invocation } from './invocation.js'
+import { handleOutputErrors } from './output-errors.js'
 import { unknownCommandError } from './unknown-command.js'
 
 /** oclif hands its options on to the command. */
@@ -13,6 +14,7 @@ export interface OclifOptions extends Interfaces.Options {
 
 export async function runOclif(argv: string[], early: Checkout | undefined): Promise<void> {
   const invocation = new Invocation(argv.includes('--json'))
+  handleOutputErrors()
   // Otherwise oclif loads TypeScript whenever NODE_ENV is "test" or "development".
   settings.enableAutoTranspile = false
   // On macOS, oclif would choose another folder for installed plugins than the one that a plain up reads.
@@ -28,7 +30,7 @@ export async function runOclif(argv: string[], early: Checkout | undefined): Pro
     await run(argv, config).catch((error: unknown) => {
       throw /^command .* not found/is.test(messageOf(error)) ? unknownCommandError(config, argv) : error
     })
-    await flush()
+    if (!process.stdout.errored) await flush()
   } catch (error) {
     // oclif's own commands end this way once they have shown their help.
     if (error instanceof Error && 'code' in error && error.code === 'EEXIT') return

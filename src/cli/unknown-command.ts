@@ -10,6 +10,10 @@ export function unknownCommandError(config: Config, argv: string[]): SitectlErro
   const known = config.getPluginsList().flatMap(({ commands }) => commands.filter(({ hidden }) => !hidden))
   const names = [...known.map(({ id }) => id.replaceAll(':', ' ')), ...COMPOSE_VERBS.map((verb) => `compose ${verb}`)]
   const typed = (name: string): string => words.slice(0, name.split(' ').length).join(' ')
+  // oclif takes an argument that a command does not expect for part of the command's name.
+  const command = names.find((name) => name === typed(name) && !names.some((each) => each.startsWith(`${name} `)))
+  const extra = command && words[command.split(' ').length]
+  if (extra) return usageError(`sitectl ${command} takes no argument, but got "${extra}".`)
   // A bare topic is no guess at one of its commands.
   const guesses = names.filter((name) => name !== typed(name))
   const gap = (name: string): number => distance(typed(name), name) / name.length

@@ -82,6 +82,7 @@ interface Summary {
 interface Inspection {
   Created: string
   RestartCount: number
+  HostConfig: { RestartPolicy?: { Name: string } | null }
   State: {
     Status: string
     ExitCode: number
@@ -89,7 +90,7 @@ interface Inspection {
     OOMKilled: boolean
     StartedAt: string
     FinishedAt: string
-    Health?: { Log: { Start: string; ExitCode: number; Output: string }[] | null } | null
+    Health?: { Status: Health | 'none' | ''; Log: { Start: string; ExitCode: number; Output: string }[] | null } | null
   }
 }
 
@@ -97,7 +98,9 @@ interface Inspection {
 export async function listContainers(engine: Engine, project?: string): Promise<Container[]> {
   const filters = JSON.stringify(project === undefined ? {} : { label: [`${LABEL}project=${project}`] })
   const summaries = await engine.get<Summary[]>(`/containers/json?all=1&filters=${encodeURIComponent(filters)}`)
-  return summaries.map(fromSummary).sort((a, b) => (a.name < b.name ? -1 : 1))
+  const listed = summaries.map(fromSummary)
+  const containers = (await engine.isPodman()) ? await completeForPodman(engine, listed) : listed
+  return containers.sort((a, b) => (a.name < b.name ? -1 : 1))
 }
 
 /** Adds `detail` to the chosen containers, and drops those that have gone meanwhile. */
@@ -134,6 +137,15 @@ export function removeContainer(engine: Engine, id: string): Promise<void> {
 /** A container that has already ended is left as it is. */
 export async function killContainer(engine: Engine, id: string): Promise<void> {
   await engine.request('POST', `/containers/${id}/kill`)
+}
+
+/** Podman's list has no health, and a state of its own. Only inspecting a container settles those. */
+function completeForPodman(engine: Engine, containers: Container[]): Promise<Container[]> {
+  return withDetail(
+    engine,
+    containers,
+    ({ project, state }) => project !== undefined && ['running', 'stopped'].includes(state),
+  )
 }
 
 function fromSummary(summary: Summary): Container {
@@ -195,11 +207,14 @@ async function inspect(engine: Engine, container: Container): Promise<Container 
   if (!found) return undefined
   const { State: state } = found
   const time = (text: string): number => Date.parse(text) + clockOffset
+  const status = stateOf(found)
+  const health = state.Health?.Status
   const probe = state.Health?.Log?.at(-1)
   return {
     ...container,
-    state: state.Status,
-    exitCode: ['exited', 'restarting', 'dead'].includes(state.Status) ? state.ExitCode : undefined,
+    state: status,
+    health: container.health ?? (status === 'running' && health && health !== 'none' ? health : undefined),
+    exitCode: ['exited', 'restarting', 'dead'].includes(status) ? state.ExitCode : undefined,
     detail: {
       createdAt: time(found.Created),
       startedAt: time(state.StartedAt),
@@ -210,4 +225,12 @@ async function inspect(engine: Engine, container: Container): Promise<Container 
       lastProbe: probe && { startedAt: time(probe.Start), exitCode: probe.ExitCode, output: probe.Output },
     },
   }
+}
+
+/** Podman says `stopped` from the moment that a process ends until it has restarted it or cleaned up. */
+function stateOf({ State: { Status, ExitCode }, HostConfig }: Inspection): string {
+  if (Status !== 'stopped') return Status
+  const policy = HostConfig.RestartPolicy?.Name ?? ''
+  const restarts = ['always', 'unless-stopped'].includes(policy) || (policy === 'on-failure' && ExitCode !== 0)
+  return restarts ? 'restarting' : 'exited'
 }

@@ -2,7 +2,7 @@ import { Agent, type AgentOptions, type IncomingMessage, request } from 'node:ht
 import { steadyNow } from '../lib/clock.js'
 import { SitectlError } from '../lib/errors.js'
 import type { Target } from './cli.js'
-import { daemonError } from './failures.js'
+import { daemonError, daemonHungError } from './failures.js'
 import { openTunnel, type Tunnel } from './tunnel.js'
 
 const READ_TIMEOUT_MS = 30_000
@@ -12,6 +12,7 @@ type Method = 'GET' | 'POST' | 'DELETE'
 export interface Reply {
   status: number
   apiVersion: string | undefined
+  fromPodman: boolean
   body: Buffer
   sentAt: number
   answeredAt: number
@@ -43,7 +44,7 @@ export class Engine {
   readonly #agent = new Agent({ keepAlive: true, maxSockets: 1, servername: '' } as AgentOptions)
   #tunnel: Tunnel
   #queue: Promise<unknown> = Promise.resolve()
-  #prefix?: Promise<string>
+  #ping?: Promise<{ prefix: string; podman: boolean }>
   #info?: Promise<DaemonInfo>
   #closed = false
 
@@ -81,21 +82,23 @@ export class Engine {
   }
 
   async request(method: Method, path: string, body?: object): Promise<Reply> {
-    // Daemons drop old API versions, so speak the one that this daemon names.
-    this.#prefix ??= this.#enqueue('GET', '/_ping').then(({ apiVersion, body }) => {
-      if (!apiVersion) throw daemonError(body.toString())
-      return `/v${apiVersion}`
-    })
-    return this.#enqueue(method, (await this.#prefix) + path, body)
+    return this.#enqueue(method, (await this.#greet()).prefix + path, body)
+  }
+
+  /** Podman serves Docker's API, with a few differences. */
+  async isPodman(): Promise<boolean> {
+    return (await this.#greet()).podman
   }
 
   info(): Promise<DaemonInfo> {
-    this.#info ??= this.request('GET', '/info').then((reply) => {
-      const info = parse<{ ID: string; DockerRootDir: string; ServerVersion: string; SystemTime: string }>(reply)
+    this.#info ??= this.request('GET', '/info').then(async (reply) => {
+      const info = parse<Record<'ID' | 'Name' | 'DockerRootDir' | 'ServerVersion' | 'SystemTime', string>>(reply)
       // The daemon read its clock during the request, so only a time outside of it shows drift.
       const daemonTime = Date.parse(info.SystemTime)
       const clockOffset = Math.min(Math.max(daemonTime, reply.sentAt), reply.answeredAt) - daemonTime
-      return { id: info.ID, root: info.DockerRootDir, version: info.ServerVersion, clockOffset }
+      // Podman makes up a new id for each reply, so its machine's name stands in.
+      const id = (await this.isPodman()) ? `podman:${info.Name}` : info.ID
+      return { id, root: info.DockerRootDir, version: info.ServerVersion, clockOffset }
     })
     return this.#info
   }
@@ -103,6 +106,15 @@ export class Engine {
   close(): void {
     this.#closed = true
     this.#tunnel.socket.destroy()
+  }
+
+  #greet(): Promise<{ prefix: string; podman: boolean }> {
+    // Daemons drop old API versions, so speak the one that this daemon names.
+    this.#ping ??= this.#enqueue('GET', '/_ping').then(({ apiVersion, fromPodman, body }) => {
+      if (!apiVersion) throw daemonError(body.toString())
+      return { prefix: `/v${apiVersion}`, podman: fromPodman }
+    })
+    return this.#ping
   }
 
   /** A lost connection fails every later request too, rather than each of them dialling again. */
@@ -116,7 +128,9 @@ export class Engine {
     return new Promise((resolve, reject) => {
       if (this.#closed) return reject(daemonError('The connection is closed.'))
       const sentAt = steadyNow()
+      let gaveUp = false
       const fail = (): void => {
+        if (gaveUp) return
         // An idle connection can be dropped during a long build; only a new one proves the daemon gone.
         const redial = outgoing.reusedSocket && !this.#target.signal?.aborted
         resolve(redial ? this.#send(method, path, body) : this.#tunnel.failure.then((error) => Promise.reject(error)))
@@ -126,8 +140,9 @@ export class Engine {
         incoming.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', fail)
         incoming.on('end', () => {
           const apiVersion = incoming.headers['api-version']?.toString()
+          const fromPodman = 'libpod-api-version' in incoming.headers
           const status = incoming.statusCode ?? 0
-          resolve({ status, apiVersion, body: Buffer.concat(chunks), sentAt, answeredAt: steadyNow() })
+          resolve({ status, apiVersion, fromPodman, body: Buffer.concat(chunks), sentAt, answeredAt: steadyNow() })
         })
       }
       const isTar = body instanceof Uint8Array
@@ -137,7 +152,11 @@ export class Engine {
       outgoing.end(isTar ? body : body && JSON.stringify(body))
       // Removing a large volume may take any time; reading may not.
       if (method !== 'GET') return
-      const giveUp = (): void => reject(daemonError(`It gave no answer within ${READ_TIMEOUT_MS / 1000} s.`))
+      const giveUp = (): void => {
+        gaveUp = true
+        reject(daemonHungError(READ_TIMEOUT_MS / 1000))
+        outgoing.destroy()
+      }
       const timer = setTimeout(giveUp, READ_TIMEOUT_MS).unref()
       outgoing.on('close', () => clearTimeout(timer))
     })

@@ -10,6 +10,13 @@ export function dockerMissingError(cause: unknown): SitectlError {
   })
 }
 
+export function daemonHungError(seconds: number): SitectlError {
+  return new SitectlError(`The Docker daemon gave no answer within ${seconds} s.`, {
+    code: 'DaemonUnreachable',
+    advice: ['Restart Docker Desktop, or the service: sudo systemctl restart docker'],
+  })
+}
+
 /** Explains a failed connection from what the Docker CLI said about it. */
 export function daemonError(said: string): SitectlError {
   const details = linesOf(said)

@@ -7,9 +7,11 @@ import { dockerMissingError } from '../docker/failures.js'
 import { SitectlError } from '../lib/errors.js'
 import { packageRoot } from '../lib/package-root.js'
 import { abridge, commandText } from '../lib/text.js'
+import { isOlder } from '../lib/versions.js'
 import { type ListedPlugin, listPlugins } from '../plugins/list.js'
 import { readConfig } from '../state/contexts.js'
 import { stateFolders } from '../state/folders.js'
+import { checkBuildx } from './buildx.js'
 
 export interface Check {
   name: string
@@ -29,8 +31,9 @@ export async function runChecks(signal?: AbortSignal): Promise<Check[]> {
     attempt('Contexts', savedContexts),
     listPlugins().then(pluginChecks, (error: unknown) => [failed('Plugins', error)]),
   ])
+  const buildx = compose.status === 'ok' ? [await attempt('Buildx', () => checkBuildx(target, compose.message))] : []
   signal?.throwIfAborted()
-  const needingDocker = [compose, daemon].map((each) =>
+  const needingDocker = [compose, ...buildx, daemon].map((each) =>
     docker.status === 'ok' ? each : check(each.name, 'skipped', 'needs Docker'),
   )
   const { config, data, cache } = stateFolders()
@@ -52,7 +55,7 @@ export function nodeCheck(version: string): Check {
     engines: { node: string }
   }
   const oldest = engines.node.replace('>=', '')
-  if (version.localeCompare(oldest, 'en', { numeric: true }) >= 0) return check('Node', 'ok', version)
+  if (!isOlder(version, oldest)) return check('Node', 'ok', version)
   return check('Node', 'error', `${version} is too old: sitectl needs ${oldest} or newer.`, [
     'Upgrade it: https://nodejs.org/en/download',
   ])

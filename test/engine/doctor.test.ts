@@ -26,6 +26,15 @@ test('a stopped daemon and an old Compose are each named', async ({ sandbox }) =
   expect(await troubles(site, env)).toEqual([1, 'Compose error'])
 })
 
+test.for([
+  ['2.40.2', 'v0.13.1+ds1', [1, 'Buildx error']],
+  ['2.40.1', 'v0.13.1+ds1', [0]],
+  ['5.5.1', 'v0.17.0-desktop.1', [0]],
+])('Compose %s with Buildx %s', async ([compose, buildx, found], { sandbox }) => {
+  const script = `case $1 in compose) echo ${compose}; exit;; buildx) echo github.com/docker/buildx ${buildx}; exit;; esac`
+  expect(await troubles(sandbox.site(), dockerShim(sandbox, script))).toEqual(found)
+})
+
 offlineTest('without Docker, what needs it is skipped', async ({ sandbox }) => {
   const site = sandbox.site()
   symlinkSync(process.execPath, site.path('node'))

@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync } from 'node:fs'
+import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { expect } from 'vitest'
 import { SITECTL } from '../support/folder.js'
@@ -15,6 +15,23 @@ test.for([
     exitCode: 2,
     advice: [`Did you mean: sitectl ${guess}`, expect.any(String)],
   })
+})
+
+test('an argument that a command does not take is named', async ({ sandbox }) => {
+  const { exitCode, stderr } = await sandbox.site().run('compose reconcile db')
+  expect([exitCode, stderr]).toEqual([2, 'Error: sitectl compose reconcile takes no argument, but got "db".'])
+})
+
+test.for(['config view', 'config view --json'])('%s says when the disk is full', async (command, { sandbox, skip }) => {
+  skip(!existsSync('/dev/full'))
+  const { exitCode, stderr } = await sandbox.site().spawn('sh', ['-c', `"$0" ${command} >/dev/full`, SITECTL])
+  expect([exitCode, stderr]).toEqual([1, 'Error: Cannot write the output: no space is left on the device.'])
+})
+
+test('an old Node gets one line', async ({ sandbox }) => {
+  const site = sandbox.site({ 'old.cjs': 'delete process.getBuiltinModule' })
+  const { exitCode, stderr } = await site.run('status', { env: { NODE_OPTIONS: '--require ./old.cjs' } })
+  expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/^Error: sitectl cannot run on Node .*$/)])
 })
 
 test('bash completes commands and flags', async ({ sandbox }) => {
