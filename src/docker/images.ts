@@ -1,4 +1,5 @@
 import { hasErrorCode } from '../lib/errors.js'
+import { linesOf } from '../lib/text.js'
 import { type Container, LABEL } from './containers.js'
 import type { Engine } from './engine.js'
 import type { Labels } from './resources.js'
@@ -8,15 +9,21 @@ export interface Image {
   /** With the containerd image store, the digest of each platform's content. */
   manifests: string[]
   builtByClassicBuilder: boolean
+  /** The Compose project that built it, on whichever machine. */
+  project?: string
+  /** Whether a registry has it. The containerd store gives a digest to every image, so there it cannot tell. */
+  registry?: 'yes' | 'no' | 'maybe'
 }
 
 export interface InspectedImage extends Image {
   user: string
   hasHealthcheck: boolean
+  hasOnbuild: boolean
 }
 
 interface Identity {
   Id: string
+  RepoDigests?: string[] | null
   Manifests?: { ID: string }[] | null
 }
 
@@ -26,12 +33,12 @@ interface Summary extends Identity {
 }
 
 interface Inspection extends Identity {
-  Config?: { User?: string; Labels?: Labels; Healthcheck?: { Test?: string[] } } | null
+  Config?: { User?: string; Labels?: Labels; Healthcheck?: { Test?: string[] }; OnBuild?: string[] | null } | null
+  Metadata?: { LastTagTime?: string }
 }
 
 /** The local images among these names. One list finds the plainly named ones; the daemon resolves the others. */
 export async function findImages(engine: Engine, names: string[]): Promise<Map<string, Image>> {
-  const tagOf = (name: string): string => (/:[^/]+$/.test(name) ? name : `${name}:latest`)
   const listed = await listImages(engine, names.filter((name) => /^\w[\w./:-]*$/.test(name)).map(tagOf))
   const inspected = await inspectImages(
     engine,
@@ -56,6 +63,33 @@ export function runsImage({ imageId, imageLabel = '' }: Container, image: Image)
   return imageId === image.id || image.manifests.includes(imageLabel)
 }
 
+/** Whether this name got its image by a pull, as far as the daemon's recent events tell, and when it got it. */
+export async function lastArrival(engine: Engine, name: string): Promise<{ pulled: boolean; at: number | undefined }> {
+  const [{ clockOffset }, image] = await Promise.all([engine.info(), readImage(engine, name)])
+  // With an end in the past, the daemon answers at once.
+  const until = (Date.now() - clockOffset) / 1000
+  const filters = encodeURIComponent(JSON.stringify({ type: ['image'], event: ['pull'] }))
+  const { status, body } = await engine.request('GET', `/events?since=1&until=${until.toFixed(3)}&filters=${filters}`)
+  const events = linesOf(status === 200 ? body.toString() : '')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line) as { Actor?: { ID?: string }; timeNano: number })
+  const pull = events.findLast(({ Actor }) => isSameImageName(Actor?.ID ?? '', name))
+  const pulledAt = Math.ceil((pull?.timeNano ?? 0) / 1e6)
+  // The classic store does not count a pull as tagging.
+  const taggedAt = Date.parse(image?.Metadata?.LastTagTime ?? '') || 0
+  const at = Math.max(pulledAt, taggedAt)
+  return { pulled: pull !== undefined && pulledAt >= taggedAt, at: at > 0 ? at + clockOffset : undefined }
+}
+
+export function isSameImageName(one: string, other: string): boolean {
+  const short = (name: string): string => tagOf(name).replace(/^(docker\.io\/)?(library\/)?/, '')
+  return short(one) === short(other)
+}
+
+function tagOf(name: string): string {
+  return /:[^/]+$/.test(name) ? name : `${name}:latest`
+}
+
 async function listImages(engine: Engine, tags: string[]): Promise<Map<string, Image>> {
   if (tags.length === 0) return new Map()
   const filters = encodeURIComponent(JSON.stringify({ reference: tags }))
@@ -70,21 +104,33 @@ async function listImages(engine: Engine, tags: string[]): Promise<Map<string, I
 }
 
 async function inspectImage(engine: Engine, name: string): Promise<InspectedImage | undefined> {
+  const image = await readImage(engine, name)
+  if (!image) return undefined
+  const { User: user = '', Labels: labels = null, Healthcheck: healthcheck, OnBuild: onbuild } = image.Config ?? {}
+  return {
+    ...imageOf(image, labels),
+    user,
+    hasHealthcheck: (healthcheck?.Test?.[0] ?? 'NONE') !== 'NONE',
+    hasOnbuild: Boolean(onbuild?.length),
+  }
+}
+
+function readImage(engine: Engine, name: string): Promise<Inspection | undefined> {
   const path = `/images/${encodeURIComponent(name).replaceAll('%2F', '/')}/json?manifests=1`
-  const image = await engine.find<Inspection>(path).catch((error: unknown) => {
+  return engine.find<Inspection>(path).catch((error: unknown) => {
     // No image has a malformed name. Compose says so, and names the service, when it gets there.
     if (hasErrorCode(error, 'DockerRefused') && /invalid reference|no such image/i.test(String(error))) return undefined
     throw error
   })
-  if (!image) return undefined
-  const { User: user = '', Labels: labels = null, Healthcheck: healthcheck } = image.Config ?? {}
-  return { ...imageOf(image, labels), user, hasHealthcheck: (healthcheck?.Test?.[0] ?? 'NONE') !== 'NONE' }
 }
 
-function imageOf({ Id, Manifests }: Identity, labels: Labels): Image {
+function imageOf({ Id, Manifests, RepoDigests }: Identity, labels: Labels): Image {
+  const digests = RepoDigests ?? []
   return {
     id: Id,
     manifests: (Manifests ?? []).map(({ ID }) => ID),
     builtByClassicBuilder: labels?.[`${LABEL}image.builder`] === 'classic',
+    project: labels?.[`${LABEL}project`],
+    registry: digests.length === 0 ? 'no' : digests.some((each) => each.endsWith(`@${Id}`)) ? 'maybe' : 'yes',
   }
 }

@@ -49,19 +49,24 @@ export function stampOf(entries: Iterable<Entry>, limit: number, onEntry?: (entr
   return digest(hash.digest())
 }
 
-/** Like the stamp, but a file that was only touched leaves it as it was. What is slow to read counts by its stamp. */
-export function contentOf(entries: Iterable<Entry>): string {
-  const hash = createHash('sha256')
+/**
+ * Like the stamp, but a file that was only touched leaves it as it was. What is slow to read counts by its stamp.
+ * `digests` has the fingerprint of each entry by its path. That of a folder ends with a slash.
+ */
+export function contentOf(entries: Iterable<Entry>): { content: string; digests: Record<string, string> } {
+  const digests: Record<string, string> = {}
   let budget = MOST_BYTES_READ
   for (const { path, stats } of entries) {
-    hash.update(`${path}\0${stats.mode}\0`)
-    if (stats.isSymbolicLink()) hash.update(`${readlinkSync(path)}\0`)
-    if (!stats.isFile()) continue
-    const readable = stats.size <= Math.min(LARGEST_FILE_READ, budget)
-    if (readable) budget -= stats.size
-    hash.update(`${stats.size}\0`).update(readable ? readFileSync(path) : identityOf(stats))
+    const hash = createHash('sha256').update(`${stats.mode}\0`)
+    if (stats.isSymbolicLink()) hash.update(readlinkSync(path))
+    if (stats.isFile()) {
+      const readable = stats.size <= Math.min(LARGEST_FILE_READ, budget)
+      if (readable) budget -= stats.size
+      hash.update(readable ? readFileSync(path) : identityOf(stats))
+    }
+    digests[stats.isDirectory() ? `${path}/` : path] = hash.digest('base64url').slice(0, 22)
   }
-  return digest(hash.digest())
+  return { content: digest(digests), digests }
 }
 
 /** The change time catches an edit that puts the modification time back. */

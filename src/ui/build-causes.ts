@@ -1,4 +1,6 @@
-import type { BuildReason } from '../site/images/build-reason.js'
+import type { BuildReason, FileChange } from '../site/images/build-reason.js'
+
+const CHANGES = { changed: 'changed', new: 'is new', gone: 'was deleted' }
 
 export function buildText(service: string, reason: BuildReason): string {
   switch (reason.kind) {
@@ -6,6 +8,12 @@ export function buildText(service: string, reason: BuildReason): string {
       return `image ${reason.image} of ${service} is missing`
     case 'other-image':
       return `image ${reason.image} is not the one that was built for ${service}`
+    case 'other-checkout':
+      return `another checkout built ${reason.image}, the image of ${service}`
+    case 'never-pulled':
+      return `${service} lacks ${reason.image}, and has pull_policy never`
+    case 'base-image':
+      return `${reason.image}, a base image of ${service}, changed`
     case 'always':
       return `the build policy of ${service} is Always`
     case 'override-args':
@@ -15,7 +23,9 @@ export function buildText(service: string, reason: BuildReason): string {
     case 'recipe':
       return `the Dockerfile or build section of ${service} changed`
     case 'files':
-      return `a file that the build of ${service} reads changed`
+      return reason.changed
+        ? `${service}: ${changeText(reason.changed)}`
+        : `a file that the build of ${service} reads changed`
     case 'files-unrecorded':
       return `there is no record of the files that ${service} was built from`
     case 'files-unchecked':
@@ -23,4 +33,8 @@ export function buildText(service: string, reason: BuildReason): string {
     case 'base':
       return `the image of ${service} is built on that of ${reason.base}`
   }
+}
+
+function changeText({ path, change, others }: FileChange): string {
+  return `${path} ${CHANGES[change]}${others > 0 ? ` (and ${others} more)` : ''}`
 }

@@ -50,6 +50,41 @@ test('a moved tag reaches the site after a pull, or by itself under pull_policy:
   expect(await releaseAfterUp()).toEqual(['up', 'three'])
 })
 
+test('a service with image and build is pulled if its policy says so, and a pulled image is not built over', async ({
+  sandbox,
+  skip,
+}) => {
+  const { image } = await publish(sandbox, skip, 'app', 'pulled')
+  const unpublished = image.replace(/app:1$/, 'unpublished:1')
+  const compose = (pull_policy) => ({
+    services: { app: built({ image, pull_policy }), other: built({ image: unpublished, pull_policy: 'missing' }) },
+  })
+  const recipe = (release) => ({ 'app/Dockerfile': `FROM busybox\nENV RELEASE=${release}\n` })
+  const site = sandbox.site({
+    'sitectl.yaml': definition({ images: ['app', 'other'].map((service) => ({ service, build_policy: 'OnChange' })) }),
+    'compose.yaml': compose('missing'),
+    ...recipe('one'),
+  })
+  const afterUp = async () => [
+    (await site.up()).kinds.join(),
+    ...(await Promise.all(['app', 'other'].map((service) => site.exec(service, 'echo $RELEASE')))),
+  ]
+  expect(await afterUp()).toEqual(['up', 'pulled', 'one'])
+  expect((await site.up()).cache).toBe('hit')
+  site.write(recipe('two'))
+  expect(await afterUp()).toEqual(['build,up', 'pulled', 'two'])
+
+  site.write({ 'compose.yaml': compose(undefined) })
+  expect(await afterUp()).toEqual(['build,up', 'two', 'two'])
+  // As if a CI job had built it, under the same project name.
+  await site.compose('push app')
+  site.write(recipe('three'))
+  await site.up()
+  await site.compose('pull app')
+  expect(await afterUp()).toEqual(['up', 'two', 'three'])
+  expect((await site.up()).cache).toBe('hit')
+})
+
 test('an image that the registry lacks is named, and the next up finishes once it is there', async ({
   sandbox,
   skip,

@@ -1,12 +1,15 @@
+import { imageName } from '../../compose/model.js'
 import { composeCommand } from '../../compose/project.js'
 import type { Command } from '../../lib/text.js'
+import { contextServicesOf } from '../../site/images/build-recipe.js'
 import type { Cause } from '../causes.js'
 import type { Observation } from '../observe/observe.js'
 import type { BuildStep, ReconcileOptions } from '../steps/step.js'
-import { buildCause, buildNeeds } from './build-needs.js'
+import { buildCause, buildNeeds, isBuildable } from './build-needs.js'
 import { definitionCommands } from './commands.js'
 
-export function buildStep(observation: Observation, options: ReconcileOptions): BuildStep {
+/** `willStart` is false when nothing but a build could lead to an `up`. */
+export function buildStep(observation: Observation, options: ReconcileOptions, willStart = true): BuildStep {
   const { identity, wanted, live, stored } = observation
   const declared = wanted.definition.docker_compose_build
   const step = (causes: Cause[], services: string[], list: Command[]): BuildStep => ({
@@ -18,12 +21,13 @@ export function buildStep(observation: Observation, options: ReconcileOptions): 
     options,
   })
   if (mayBuildUnseen(observation)) return step([{ kind: 'may-build' }], [], [])
-  const needs = buildNeeds(live.builds, stored.record.images)
-  const buildable = live.builds.filter(({ policy }) => policy !== 'Never')
+  const needs = buildNeeds(live.builds, stored.record.images, willStart)
+  const buildable = live.builds.filter(isBuildable)
   const services = (options.force ? buildable : needs).map(({ service }) => service)
   const forced = options.force && (buildable.length > 0 || (Boolean(declared?.length) && live.builds.length === 0))
   const causes: Cause[] = [...needs.map(buildCause), ...(forced ? [{ kind: 'forced' } as const] : [])]
-  return step(causes, services, [composeCommand(identity.project, ['build'], services)])
+  const commands = inRounds(observation, services).map((round) => composeCommand(identity.project, ['build'], round))
+  return step(causes, services, commands)
 }
 
 /** Without a model, only the definition can say that nothing is built here. */
@@ -33,7 +37,35 @@ export function mayBuildUnseen({ wanted: { model, definition } }: Observation): 
 
 export function imageCauses(observation: Observation): Cause[] {
   if (mayBuildUnseen(observation)) return [{ kind: 'model-pending' }]
-  return buildNeeds(observation.live.builds, observation.stored.record.images)
-    .filter(({ stale }) => stale)
-    .map(buildCause)
+  const needs = buildNeeds(observation.live.builds, observation.stored.record.images)
+  return [...needs.filter(({ stale }) => stale).map(buildCause), ...unpullableCauses(observation)]
+}
+
+/** The images that are absent, and that neither a pull nor a build will bring. */
+function unpullableCauses({ identity, wanted: { model }, live }: Observation): Cause[] {
+  if (!model) return []
+  const builtServices = Object.keys(model.services).filter((service) => {
+    const policy = live.builds.find((each) => each.service === service)?.policy
+    return policy === undefined ? model.services[service]?.build : policy !== 'Never'
+  })
+  const nameOf = (service: string): string => imageName(model, service, identity.project.settings)
+  const built = new Set(builtServices.map(nameOf))
+  return Object.entries(model.services).flatMap(([service, { pull_policy, provider }]): Cause[] => {
+    const image = nameOf(service)
+    const isLacking = pull_policy === 'never' && !provider && !live.images.has(image) && !built.has(image)
+    return isLacking ? [{ kind: 'build', service, reason: { kind: 'never-pulled', image } }] : []
+  })
+}
+
+/** Compose orders builds by their `service:` contexts, but not by a FROM that names another service's image. */
+function inRounds(observation: Observation, services: string[]): string[][] {
+  const { wanted, live } = observation
+  const waits = (service: string): boolean => {
+    const ordered = contextServicesOf(wanted.model?.services[service]?.build)
+    const bases = live.builds.find((each) => each.service === service)?.bases ?? []
+    return bases.some((base) => services.includes(base) && (!ordered.includes(base) || waits(base)))
+  }
+  const later = services.filter(waits)
+  if (later.length === 0 || later.length === services.length) return [services]
+  return [services.filter((service) => !later.includes(service)), ...inRounds(observation, later)]
 }

@@ -1,8 +1,11 @@
 import { SitectlError } from '../../lib/errors.js'
+import type { BuiltImage } from '../../site/images/builds.js'
+import { saveFileList } from '../../site/images/file-lists.js'
+import type { ImageRecord } from '../../state/image-record.js'
 import { recordImages } from '../../state/record-changes.js'
 import { reobserve } from '../claim.js'
 import { type Observation, withRecord } from '../observe/observe.js'
-import { imageRecordOf } from '../plan/build-needs.js'
+import { imageRecordOf, isBuildable } from '../plan/build-needs.js'
 import type { Run } from '../run.js'
 import { runCommands } from './run-commands.js'
 import type { BuildStep } from './step.js'
@@ -13,11 +16,11 @@ export async function runBuild(
   run: Run,
   { services, commands, observation: before, options }: BuildStep,
 ): Promise<Observation> {
-  const buildable = before.live.builds.filter(({ policy }) => policy !== 'Never')
+  const buildable = before.live.builds.filter(isBuildable)
   const unfinished = buildable.filter(({ service }) => services.includes(service))
   const started = recordImages(
     before.stored.record,
-    unfinished.map((build) => [build.service, imageRecordOf(build, '')]),
+    unfinished.map((build) => [build.service, imageRecordOf(build, {})]),
   )
   const startedAt = performance.now()
   await runCommands(run, commands)
@@ -35,13 +38,21 @@ export async function runBuild(
       },
     )
   }
+  for (const { service, files } of unfinished) {
+    if (files?.doubt === undefined && files?.digests)
+      saveFileList(run.site.checkout.dir, service, { content: files.content, digests: files.digests })
+  }
   // Every image, not only the targets: a definition's commands build what they like, and services can share one.
-  const idOf = (image: string): string => now.live.images.get(image)?.id ?? ''
-  return withRecord(
-    now,
-    recordImages(
-      now.stored.record,
-      buildable.map((build) => [build.service, imageRecordOf(build, idOf(build.image))]),
-    ),
-  )
+  const records = buildable.flatMap((build): [string, ImageRecord][] => {
+    const after = now.live.builds.find(({ service }) => service === build.service)
+    if (!services.includes(build.service) && after?.id === build.id) return []
+    return [[build.service, recordAfter(build, after)]]
+  })
+  return withRecord(now, recordImages(now.stored.record, records))
+}
+
+/** The base images are those after the build, which may have pulled or built them. */
+function recordAfter(before: BuiltImage, after: BuiltImage | undefined): ImageRecord {
+  if (after?.image !== before.image) return imageRecordOf(before, {})
+  return imageRecordOf({ ...before, baseImages: after.baseImages }, after)
 }

@@ -15,7 +15,7 @@ export interface BuildReads {
   certain: boolean
 }
 
-export interface Source extends Pick<Read, 'copies' | 'excludes'> {
+export interface Source extends Pick<Read, 'copies' | 'excludes' | 'to'> {
   /** A folder, or the address of a remote context. */
   context: string
   /** Relative to the context, and empty for all of it. It may have wildcards. */
@@ -30,10 +30,10 @@ export function buildReadsOf(build: Build): BuildReads {
   const images: string[] = []
   let certain = understood && target !== undefined
 
-  const addSource = (context: string, { path, copies, excludes }: Read): void => {
+  const addSource = (context: string, { path, copies, excludes, to }: Read): void => {
     if (path === UNKNOWN) certain = false
     // As in Docker, ".." cannot leave the context.
-    else sources.push({ context, path: posix.resolve('/', path).slice(1), copies, excludes })
+    else sources.push({ context, path: posix.resolve('/', path).slice(1), copies, excludes, to })
   }
   const follow = (read: Read, candidates: Stage[]): void => {
     const { from } = read

@@ -4,9 +4,14 @@ import type { Build } from '../../compose/model.js'
 import { unlessMissing } from '../../lib/files.js'
 import { digest } from '../../lib/fingerprint.js'
 
-/** The fingerprint of a `build` section with its Dockerfile. */
-export function recipeOf(build: Build | undefined): string {
-  return digest([build, build && readDockerfile(build)])
+/** The fingerprint of a `build` section with its Dockerfile, and of the builds that run as part of it. */
+export function recipeOf(build: Build | undefined, parts: Build[] = []): string {
+  return digest([build, ...parts].flatMap((each) => [each, each && readDockerfile(each)]))
+}
+
+/** The services whose images a build has as `service:` contexts. */
+export function contextServicesOf(build: Build | undefined): string[] {
+  return Object.values(build?.additional_contexts ?? {}).flatMap((each) => /^service:(.+)/.exec(each)?.[1] ?? [])
 }
 
 export function readDockerfile(build: Build): string | undefined {

@@ -1,7 +1,8 @@
+import { posix } from 'node:path'
 import { expandVariables } from '../../lib/variables.js'
 import { type Instruction, instructionsOf, wordsOf } from './dockerfile-instructions.js'
 
-const READS_NOTHING = /^(CMD|ENTRYPOINT|EXPOSE|HEALTHCHECK|LABEL|MAINTAINER|SHELL|STOPSIGNAL|USER|VOLUME|WORKDIR)$/
+const READS_NOTHING = /^(CMD|ENTRYPOINT|EXPOSE|HEALTHCHECK|LABEL|MAINTAINER|SHELL|STOPSIGNAL|USER|VOLUME)$/
 /** The builder sets these, for a platform that only it knows. */
 const PLATFORM_ARG = /^(BUILD|TARGET)(PLATFORM|OS|OSVERSION|ARCH|VARIANT|STAGE)$/
 const REMOTE_SOURCE = /^(https?:\/\/|git@|git:\/\/|ssh:\/\/)/
@@ -28,6 +29,8 @@ export interface Read {
   copies: boolean
   /** The patterns of `--exclude`. */
   excludes: string[]
+  /** Where a COPY or ADD puts it. Relative if that depends on the base image's WORKDIR. */
+  to?: Word
 }
 
 export interface Stages {
@@ -40,6 +43,7 @@ export interface Stages {
 interface Scope {
   args: Map<string, Word | undefined>
   env: Map<string, Word>
+  workdir?: Word
 }
 
 /** The stages of a Dockerfile and what each reads, with variables filled in from the `given` build args. */
@@ -56,11 +60,12 @@ export function parseStages(dockerfile: string, given: Record<string, string | n
     else if (stage && ['COPY', 'ADD', 'RUN'].includes(keyword)) stage.reads.push(...readsOf(instruction, scope))
     else if (keyword === 'ARG') declareArgs(text, scope, global, given)
     else if (keyword === 'ENV') declareEnv(text, scope)
+    else if (keyword === 'WORKDIR') scope.workdir = inWorkdir(text, scope)
     else if (keyword === 'FROM') {
       const [, image, name] = /^(\S+)(?:\s+as\s+(\S+))?$/i.exec(text) ?? []
       const base = image === undefined ? UNKNOWN : expand(image, global, undeclaredGlobal)
       const inherited = base === UNKNOWN ? undefined : scopes.get(base.toLowerCase())
-      scope = { args: new Map(inherited?.args), env: new Map(inherited?.env) }
+      scope = { args: new Map(inherited?.args), env: new Map(inherited?.env), workdir: inherited?.workdir }
       if (name) scopes.set(name.toLowerCase(), scope)
       stages.push({ name: name?.toLowerCase(), base, reads: [], onbuild: [] })
     } else understood &&= READS_NOTHING.test(keyword)
@@ -106,7 +111,9 @@ function copyReads(instruction: Instruction, scope: Scope): Read[] {
   const [from] = flagValues(instruction, 'from').map((value) => expand(value, scope))
   const patterns = flagValues(instruction, 'exclude').map((value) => expand(value, scope))
   const excludes = patterns.filter((each) => each !== UNKNOWN)
-  const paths = (jsonList(instruction.text) ?? instruction.text.split(/\s+/))
+  const words = jsonList(instruction.text) ?? instruction.text.split(/\s+/)
+  const to = inWorkdir(words.at(-1) ?? '', scope)
+  const paths = words
     .slice(0, -1)
     .filter((word) => !word.startsWith('<<'))
     .map((word) => expand(word, scope))
@@ -114,8 +121,15 @@ function copyReads(instruction: Instruction, scope: Scope): Read[] {
   return paths.map((path) => {
     // With --parents, "**" searches a folder to any depth.
     const searched = path !== UNKNOWN && path.includes('**') ? path.replace(/[^/]*\*\*.*/, '') : undefined
-    return { from, path: searched ?? path, copies: searched === undefined, excludes }
+    return { from, path: searched ?? path, copies: searched === undefined, excludes, to }
   })
+}
+
+function inWorkdir(text: string, scope: Scope): Word {
+  const { workdir = '.' } = scope
+  const path = expand(text, scope)
+  if (path === UNKNOWN || path.startsWith('/')) return path
+  return workdir === UNKNOWN ? UNKNOWN : posix.join(workdir, path)
 }
 
 function mountReads(mount: string, scope: Scope): Read[] {

@@ -8,6 +8,7 @@ import { abridge, holdsSecret } from '../../lib/text.js'
 import type { CreateDefinition, InitArtifact } from '../../plugins/schema.js'
 import { oneShotsOf } from '../../site/health/health.js'
 import { isLikelyOneShot, isPasswordLike, isUidMarker } from './guesses.js'
+import { proposeInputs } from './inputs.js'
 import type { Survey, UsedFile } from './survey.js'
 
 export interface Proposal {
@@ -19,7 +20,7 @@ export interface Proposal {
 const COMMENTS: Record<string, string> = {
   init_artifacts: 'Written when missing, and deleted by `sitectl compose clean`. List only what can be made again.',
   init_volumes: 'The data of the site. `sitectl compose reconcile --reset-init` deletes these.',
-  images: 'OnChange rebuilds when a file of the build changes. IfNotPresent watches only the Dockerfile.',
+  images: 'OnChange rebuilds when a file of the build changes, or with `inputs` only one of those.',
   one_shots: 'Guessed from their names: services that do a job and exit. Take out any that keeps running.',
 }
 
@@ -37,7 +38,10 @@ export function propose(survey: Survey): Proposal {
       .map((name) => ({ name })),
     images: services
       .filter(([, { build }]) => build)
-      .map(([service]) => ({ service, build_policy: 'OnChange' as const })),
+      .map(([service, config]) => {
+        const inputs = proposeInputs(survey.dir, config)
+        return { service, build_policy: 'OnChange' as const, ...(inputs && { inputs }) }
+      }),
     one_shots: running
       .filter(([name, service]) => !awaited.includes(name) && isLikelyOneShot(name, service))
       .map(([name]) => name),
