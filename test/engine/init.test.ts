@@ -6,6 +6,21 @@ import { inTerminal } from '../support/terminal.js'
 
 const fileSecrets = (...names) => Object.fromEntries(names.map((name) => [name, { file: `secrets/${name}` }]))
 
+test('a service that mounts its sources is rebuilt for its dependencies, and not for its code', async ({ sandbox }) => {
+  const site = sandbox.site({
+    'compose.yaml': { services: { app: built({ volumes: ['./app:/app'] }) } },
+    'app/Dockerfile': 'FROM busybox\nWORKDIR /app\nCOPY . .\n',
+    'app/package.json': '{}',
+    'app/main.js': 'one',
+  })
+  await site.ok('init --yes')
+  await site.up()
+  site.write({ 'app/main.js': 'two' })
+  expect((await site.up()).cache).toBe('hit')
+  site.write({ 'app/package.json': '{ }' })
+  expect((await site.reconcile('--dry-run')).causes).toContain('app: app/package.json changed')
+})
+
 test('a project whose model cannot load yet is adopted, and then starts', { tags: 'versions' }, async ({ sandbox }) => {
   const site = sandbox.site({
     'compose.yaml': {

@@ -1,7 +1,7 @@
 import { imageName } from '../../compose/model.js'
 import { composeCommand } from '../../compose/project.js'
 import type { Command } from '../../lib/text.js'
-import { contextServicesOf } from '../../site/images/build-recipe.js'
+import type { BuiltImage } from '../../site/images/builds.js'
 import type { Cause } from '../causes.js'
 import type { Observation } from '../observe/observe.js'
 import type { BuildStep, ReconcileOptions } from '../steps/step.js'
@@ -26,7 +26,7 @@ export function buildStep(observation: Observation, options: ReconcileOptions, w
   const services = (options.force ? buildable : needs).map(({ service }) => service)
   const forced = options.force && (buildable.length > 0 || (Boolean(declared?.length) && live.builds.length === 0))
   const causes: Cause[] = [...needs.map(buildCause), ...(forced ? [{ kind: 'forced' } as const] : [])]
-  const commands = inRounds(observation, services).map((round) => composeCommand(identity.project, ['build'], round))
+  const commands = inRounds(live.builds, services).map((round) => composeCommand(identity.project, ['build'], round))
   return step(causes, services, commands)
 }
 
@@ -58,14 +58,12 @@ function unpullableCauses({ identity, wanted: { model }, live }: Observation): C
 }
 
 /** Compose orders builds by their `service:` contexts, but not by a FROM that names another service's image. */
-function inRounds(observation: Observation, services: string[]): string[][] {
-  const { wanted, live } = observation
-  const waits = (service: string): boolean => {
-    const ordered = contextServicesOf(wanted.model?.services[service]?.build)
-    const bases = live.builds.find((each) => each.service === service)?.bases ?? []
-    return bases.some((base) => services.includes(base) && (!ordered.includes(base) || waits(base)))
-  }
-  const later = services.filter(waits)
-  if (later.length === 0 || later.length === services.length) return [services]
-  return [services.filter((service) => !later.includes(service)), ...inRounds(observation, later)]
+function inRounds(builds: BuiltImage[], services: string[]): string[][] {
+  const pending = builds.filter(({ service }) => services.includes(service))
+  const waiting = pending.filter(({ namedBases }) => namedBases?.some((base) => services.includes(base)))
+  const later = new Set(waiting.map(({ service }) => service))
+  // Iterating a Set reaches what is added to it.
+  for (const base of later) for (const { service, bases } of pending) if (bases.includes(base)) later.add(service)
+  if (later.size === 0 || later.size === services.length) return [services]
+  return [services.filter((service) => !later.has(service)), ...inRounds(builds, [...later])]
 }

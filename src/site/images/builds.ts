@@ -32,6 +32,8 @@ export interface BuiltImage {
   hasOverrideArgs: boolean
   /** The services whose images its build reads. */
   bases: string[]
+  /** Those of them that its Dockerfile names by their image. Compose does not know to build these first. */
+  namedBases?: string[]
 }
 
 export interface BuildFacts {
@@ -137,12 +139,12 @@ async function findOrigin(
 function withSiblingBases(build: BuiltImage, builds: BuiltImage[], record: CheckoutRecord): BuiltImage {
   if (!build.baseImages) return build
   const baseImages = { ...build.baseImages }
-  const bases = [...build.bases]
+  const namedBases: string[] = []
   for (const name of Object.keys(baseImages)) {
     for (const sibling of builds.filter(({ image }) => image !== build.image && isSameImageName(image, name))) {
-      bases.push(sibling.service)
+      namedBases.push(sibling.service)
       if (isDisplaced(sibling)) baseImages[name] = record.images[sibling.service]?.id
     }
   }
-  return { ...build, baseImages, bases: unique(bases) }
+  return { ...build, baseImages, namedBases, bases: unique([...build.bases, ...namedBases]) }
 }
