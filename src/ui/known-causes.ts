@@ -5,6 +5,8 @@ export function knownCauseText(cause: KnownCause): string {
   switch (cause.kind) {
     case 'missing-file':
       return `The mounted file ${cause.path} is missing${cause.hasFolder ? ': an empty folder is in its place' : ''}.`
+    case 'mount-mismatch':
+      return 'A mounted path is a file on one side and a folder on the other.'
     case 'crlf':
       return `The script ${cause.path} has CRLF line ends, which keep it from running.`
     case 'unreadable-secret':
@@ -21,6 +23,10 @@ export function knownCauseAdvice(cause: KnownCause): string[] {
         cause.hasFolder
           ? `Remove the folder, then put the file there: ${commandText(['rmdir', cause.path])}`
           : `Put the file ${cause.path} there.`,
+      ]
+    case 'mount-mismatch':
+      return [
+        `If you have replaced it, make the container anew: ${commandText(['sitectl', 'compose', 'up', '-d', '--force-recreate', cause.service])}`,
       ]
     case 'crlf':
       return [

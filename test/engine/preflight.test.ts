@@ -121,6 +121,11 @@ test('a failed start names a mounted CRLF script, a missing file and an unreadab
       ? [expect.stringMatching(/^Its user cannot read the secret token .*mode 600/)]
       : []),
   ])
+
+  site.remove('certs/site.pem')
+  site.write({ 'certs/site.pem': 'certificate' })
+  await site.spawn('docker', ['compose', 'start'])
+  expect((await site.failure('healthcheck')).advice.join()).toContain('sitectl compose up -d --force-recreate app')
 })
 
 test('only a failed start gives the line that lets a service exit', async ({ sandbox }) => {

@@ -18,6 +18,7 @@ import type { DiagnosisSubject } from './diagnose.js'
 /** A likely cause of a failure, which the service's own words rarely give away. Paths are relative to the checkout. */
 export type KnownCause =
   | { kind: 'missing-file'; path: string; hasFolder: boolean }
+  | { kind: 'mount-mismatch'; service: string }
   | { kind: 'crlf'; path: string; inImage: boolean }
   | { kind: 'unreadable-secret'; path: string; owner: number; mode: number }
   | ({ kind: 'password-changed' } & ChangedPassword)
@@ -40,8 +41,9 @@ export async function findKnownCauses(subject: DiagnosisSubject, failed: FailedS
   const config = subject.model.services[failed.service]
   const process = await inspectProcess(subject.engine, failed.container.id)
   if (!config || !process) return []
+  const missing = await missingFiles(subject, failed)
   return [
-    ...(await missingFiles(subject, failed)),
+    ...(missing.length > 0 ? missing : mountMismatch(failed)),
     ...crlfScripts(subject, config, process, failed),
     ...unreadableSecrets(subject, config, process, failed),
     ...(await passwordChanges(subject, failed)),
@@ -61,6 +63,11 @@ async function missingFiles(
     path: shortPath(checkout.dir, path),
     hasFolder,
   }))
+}
+
+/** A container that once had a folder mounted keeps a folder at that path, and no file can be mounted on it. */
+function mountMismatch({ service, output }: FailedService): KnownCause[] {
+  return /mount a directory onto a file/.test(output) ? [{ kind: 'mount-mismatch', service }] : []
 }
 
 /** The scripts that the container runs or speaks of. Failing that, and only with the symptom, any that it can see. */
