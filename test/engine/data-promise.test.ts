@@ -4,7 +4,8 @@ import { createWorld } from './data-promise/model.js'
 
 // SEED and ROUNDS make another or a longer run; each round has the next seed.
 // ACTS runs a given sequence instead, such as "up A; rename A blog; up A". Use it to shorten a failure.
-const SEED = Number(process.env.SEED ?? 1)
+// The default seed has a good mix of starts and refusals.
+const SEED = Number(process.env.SEED ?? 7)
 const ROUNDS = Number(process.env.ROUNDS ?? 1)
 const sequences = process.env.ACTS?.split('\n') ?? Array.from({ length: ROUNDS }, (_, round) => SEED + round)
 

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs'
+import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import fc from 'fast-check'
 import { expect } from 'vitest'
@@ -9,6 +9,7 @@ import { runAndCheck } from './oracle.js'
 import { BRANCHES } from './site.js'
 
 const NAMES = ['shop', 'blog', 'wiki']
+const SET_NAMES = ['shop', 'blog', 'one', 'two', 'three']
 const PLACES = ['1', '2', '3'].flatMap((parent) => NAMES.map((name) => `${parent}/${name}`))
 
 /**
@@ -28,7 +29,9 @@ const ACTS = {
     times: 1,
     choices: placesForNewCheckout,
     run(world, { folder, id, branch, setName, formerNames }, place) {
-      const copy = addCheckout(world, place, { branch, setName, formerNames: [...formerNames] })
+      // A name that was kept through a rename is written in the folder, and is copied with it.
+      const keptNames = readdirSync(folder.dir).some((name) => name.includes('override')) ? [...formerNames] : []
+      const copy = addCheckout(world, place, { branch, setName, formerNames: keptNames })
       cpSync(folder.dir, copy.folder.dir, { recursive: true })
       const store = world.stores.get(folderKey(id))
       if (!store) return
@@ -57,7 +60,7 @@ const ACTS = {
   },
   'set-name': {
     times: 2,
-    choices: (_, { setName }) => (setName ? ['none', 'none', ...NAMES] : NAMES),
+    choices: (_, { setName }) => (setName ? ['none', 'none', ...SET_NAMES] : SET_NAMES),
     run(world, checkout, name) {
       checkout.setName = name === 'none' ? undefined : `${world.sandbox.name}-${name}`
       checkout.folder.write({ '.env': checkout.setName ? `COMPOSE_PROJECT_NAME=${checkout.setName}\n` : '' })
@@ -73,7 +76,7 @@ const ACTS = {
     },
   },
   'restore-secret': {
-    times: 2,
+    times: 1,
     choices: (_, checkout) => (checkout.backup && !secretOf(checkout) ? [''] : []),
     run: (_, { folder, backup }) => folder.write({ [SECRET.path]: backup }),
   },
@@ -117,10 +120,13 @@ const ACTS = {
   },
 }
 
+/** What a user does about a refusal. */
+const WAYS_OUT = { ProjectNameTaken: 'set-name', SecretLost: 'restore-secret' }
+
 export async function perform(world, act) {
   const [name, id, choice] = act.split(' ')
   const checkout = world.checkouts.find((each) => each.id === id)
-  world.lastOutput = ''
+  Object.assign(world, { lastOutput: '', lastRefusal: undefined })
   await ACTS[name].run(world, checkout, choice)
 }
 
@@ -147,6 +153,10 @@ export function* randomActs(world, seed) {
     // Most faults show at the next start, but some need several changes before it.
     const changed = world.checkouts[count]?.id ?? act.split(' ')[1]
     if (!name.startsWith('up') && pick([true, false])) yield `up ${changed}`
+    // Without this, a checkout that is refused once would spend most of the round refused.
+    const waysOut = world.lastRefusal in WAYS_OUT ? possible(WAYS_OUT[world.lastRefusal]) : []
+    const wayOut = pick(waysOut.filter((each) => each.split(' ')[1] === changed))
+    if (wayOut && pick([true, true, false])) yield* [wayOut, `up ${changed}`]
   }
   for (const { id } of world.checkouts) yield `up ${id}`
 }

@@ -1,4 +1,4 @@
-import { DATA_FOLDER, DATA_PATH } from './site.js'
+import { DATA_PATH, dataFolder } from './site.js'
 
 // What is really there, found with the Docker CLI alone. Nothing here asks sitectl.
 
@@ -41,9 +41,10 @@ export async function readStores(sandbox, checkouts, knownKeys) {
     for (const [name, password, ...rows] of lines(output).map((line) => line.split(' ')))
       contents.set(name, { password, rows })
   }
+  const path = dataFolder(sandbox)
   for (const { id, folder } of checkouts) {
-    const read = (name) => (folder.has(`${DATA_FOLDER}/${name}`) ? lines(folder.read(`${DATA_FOLDER}/${name}`)) : [])
-    if (folder.has(DATA_FOLDER)) contents.set(folderKey(id), { password: read('password')[0], rows: read('rows') })
+    const read = (name) => (folder.has(`${path}/${name}`) ? lines(folder.read(`${path}/${name}`)) : [])
+    if (folder.has(path)) contents.set(folderKey(id), { password: read('password')[0], rows: read('rows') })
   }
   return contents
 }

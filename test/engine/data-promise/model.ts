@@ -1,7 +1,7 @@
 import { basename } from 'node:path'
 import { SECRET } from '../../support/stacks.js'
 import { folderKey } from './engine.js'
-import { BRANCHES, createOrigin, DATA_FOLDER, fixedVolumeName } from './site.js'
+import { BRANCHES, createOrigin, dataFolder, fixedVolumeName } from './site.js'
 
 /** What the user knows: the checkouts, and whose rows are in which store. It starts with checkout A in 1/shop. */
 export async function createWorld(sandbox) {
@@ -17,6 +17,7 @@ export async function createWorld(sandbox) {
     starts: 0,
     refusals: 0,
     lastOutput: '',
+    lastRefusal: undefined,
   }
   sandbox.onEnd(async () => {
     await sandbox.removeDockerObjects()
@@ -81,8 +82,12 @@ export function namesOf(checkout) {
 
 /** Whether the checkout's files, as they are now, may lead to this store. */
 export function leadsTo(world, checkout, store) {
-  if (store.key === fixedVolumeName(world.sandbox) && checkout.branch === 'fixed') return true
+  if (isFixedVolumeOf(world, checkout, store)) return true
   return store.key === folderKey(checkout.id) || namesOf(checkout).includes(store.project)
+}
+
+export function isFixedVolumeOf(world, checkout, store) {
+  return checkout.branch === 'fixed' && store.key === fixedVolumeName(world.sandbox)
 }
 
 /** A store that nothing ties to its owner is what plain Compose leaves, and any checkout may adopt it. */
@@ -98,7 +103,7 @@ export function noteContainers(world, actor, containers) {
     const earlier = world.containers.find(
       ({ id, startedAt }) => id === container.id && startedAt === container.startedAt,
     )
-    const holder = world.checkouts.find(({ folder }) => folder.path(DATA_FOLDER) === container.source)
+    const holder = world.checkouts.find(({ folder }) => folder.path(dataFolder(world.sandbox)) === container.source)
     const store = earlier?.store ?? (container.isFolder && holder ? folderKey(holder.id) : container.source)
     return { ...container, store, owner: earlier?.owner ?? actor }
   })

@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs'
 import { expect } from 'vitest'
 import { addRow, folderKey, listContainers, readStores } from './engine.js'
 import {
   forgetSlots,
   isAdoptable,
+  isFixedVolumeOf,
   leadsTo,
   namesOf,
   noteContainers,
@@ -18,7 +20,7 @@ import {
  */
 export async function runAndCheck(world, checkout, args, { starts = [], mayDelete = () => false } = {}) {
   const secrets = new Map(world.checkouts.map((each) => [each, secretOf(each)]))
-  const allowed = allowedRefusals(world, checkout, args)
+  const allowed = allowedRefusals(world, checkout)
   const stores = [...world.stores.values()]
   const adoptable = stores.filter((store) => isAdoptable(world, store))
   const mayUse = (store) => store.owner === checkout || adoptable.includes(store)
@@ -44,20 +46,24 @@ export async function runAndCheck(world, checkout, args, { starts = [], mayDelet
 }
 
 /** The error codes for which there is a reason. With none, the command must work. */
-function allowedRefusals(world, checkout, args) {
+function allowedRefusals(world, checkout) {
   const stores = [...world.stores.values()]
   const isForeign = ({ owner }) => owner !== checkout
-  // Compose's own up leaves a renamed service running. And with no record, a container from before a move is a stranger's.
-  const isInTheWay = ({ service, dir, project, store }) =>
-    (args.startsWith('compose up -d') && !servicesOf(checkout).includes(service)) ||
-    (!world.stores.get(store)?.claimed && (dir !== checkout.folder.dir || !namesOf(checkout).includes(project)))
+  // With no record, the checkout's own container from before a move or a new name looks like a stranger's.
+  const isLeftBehind = ({ dir, project, store }) =>
+    !world.stores.get(store)?.claimed && (dir !== checkout.folder.dir || !namesOf(checkout).includes(project))
+  // And a database from a folder that is gone may be running on this very data folder.
+  const mayRunHere = ({ isFolder, dir, store }) =>
+    isFolder &&
+    !existsSync(dir) &&
+    [store, folderKey(checkout.id)].every((key) => world.stores.get(key)?.claimed === false)
   const reasons = {
     ProjectNameTaken: [...stores, ...world.containers]
       .filter(isForeign)
       .some(({ project }) => namesOf(checkout).includes(project)),
     StoreInUse:
-      stores.filter(isForeign).some((store) => leadsTo(world, checkout, store)) ||
-      world.containers.some((each) => each.running && !isForeign(each) && isInTheWay(each)),
+      stores.filter(isForeign).some((store) => isFixedVolumeOf(world, checkout, store)) ||
+      world.containers.some((each) => each.running && (isForeign(each) ? mayRunHere(each) : isLeftBehind(each))),
     SecretLost: !secretOf(checkout) && stores.some((store) => !isForeign(store) || leadsTo(world, checkout, store)),
   }
   return Object.keys(reasons).filter((code) => reasons[code])
@@ -66,7 +72,8 @@ function allowedRefusals(world, checkout, args) {
 function checkRefusal(world, { stdout, stderr }, args, allowed, secret) {
   world.refusals++
   if (args.includes('--json')) {
-    expect(allowed, 'refused without a reason').toContain(JSON.parse(stdout).error.code)
+    world.lastRefusal = JSON.parse(stdout).error.code
+    expect(allowed, 'refused without a reason').toContain(world.lastRefusal)
     return
   }
   // A command that goes to Compose prints no code. It generates nothing, so Compose cannot mount a missing secret.

@@ -1,7 +1,6 @@
 import { definition, SECRET, script } from '../../support/stacks.js'
 
 export const DATA_PATH = '/var/lib/postgresql/data'
-export const DATA_FOLDER = 'pgdata'
 
 const ALL = { named: 'volume', anon: 'anonymous', folder: 'folder' }
 
@@ -15,13 +14,6 @@ export const BRANCHES = {
   declared: { services: ALL, declaresFolder: true },
 }
 
-const MOUNTS = {
-  volume: `data:${DATA_PATH}`,
-  fixed: `fixed:${DATA_PATH}`,
-  anonymous: DATA_PATH,
-  folder: `./${DATA_FOLDER}:${DATA_PATH}`,
-}
-
 // Like a real database, it keeps the password of its first start. The modes let any user copy and delete its folder.
 const DATABASE = `
   cd ${DATA_PATH} && chmod 777 . && umask 0
@@ -30,7 +22,7 @@ const DATABASE = `
 
 /** Makes the repository that every checkout comes from. */
 export async function createOrigin(sandbox) {
-  const origin = sandbox.site({ '.gitignore': `.env\nsecrets/\n${DATA_FOLDER}/\n` }, 'origin')
+  const origin = sandbox.site({ '.gitignore': `.env\nsecrets/\n${dataFolder(sandbox)}/\n` }, 'origin')
   await origin.git('init -q')
   for (const [name, branch] of Object.entries(BRANCHES)) {
     origin.write(filesOf(branch, sandbox))
@@ -40,15 +32,21 @@ export async function createOrigin(sandbox) {
   return origin
 }
 
+/** Its name is unique, or sitectl could take another test's moved database for this one's. */
+export function dataFolder(sandbox) {
+  return `${sandbox.name}-pgdata`
+}
+
 export function fixedVolumeName(sandbox) {
   return `${sandbox.name}-fixed`
 }
 
 function filesOf({ services, declaresFolder }, sandbox) {
   const kinds = Object.values(services)
-  const database = (kind) => script(DATABASE, { volumes: [MOUNTS[kind]], secrets: ['password'] })
+  const sources = { volume: 'data:', fixed: 'fixed:', anonymous: '', folder: `./${dataFolder(sandbox)}:` }
+  const database = (kind) => script(DATABASE, { volumes: [sources[kind] + DATA_PATH], secrets: ['password'] })
   return {
-    'sitectl.yaml': definition({ init_artifacts: [SECRET], data_folders: declaresFolder && [DATA_FOLDER] }),
+    'sitectl.yaml': definition({ init_artifacts: [SECRET], data_folders: declaresFolder && [dataFolder(sandbox)] }),
     'compose.yaml': {
       services: Object.fromEntries(Object.entries(services).map(([name, kind]) => [name, database(kind)])),
       volumes: {
