@@ -3,9 +3,9 @@ import { readStatus } from '../inspect/status.js'
 import { statusDocument, statusLines } from '../ui/status.js'
 
 export default class StatusCommand extends CheckoutCommand {
-  static override summary = "Show the site's conditions, its services and the changes that they have yet to get."
+  static override summary = "Show the site's conditions, its services and their pending changes."
   static override description =
-    'Marks each service that up would recreate, that runs an older image, or that needs a restart to read a changed secret or config. Exits 0 whatever it finds; healthcheck gives the exit code.'
+    'Marks each service that up would recreate, update, restart or run again, and says why. Exits 0 whatever it finds; healthcheck gives the exit code.'
   static override examples = ['sitectl status', 'sitectl status --json']
 
   protected async execute(): Promise<object> {

@@ -1,4 +1,5 @@
 import type { Cause } from '../reconcile/causes.js'
+import { healthFacts } from '../reconcile/observe/observe.js'
 import { observeSite } from '../reconcile/observe/observe-site.js'
 import { identityOf, type ProjectIdentity } from '../reconcile/outcome.js'
 import { initCauses } from '../reconcile/plan/conditions.js'
@@ -21,7 +22,7 @@ export interface HealthReport {
 /** Applies the health rule, waiting for it to hold if `waitSeconds` is given. */
 export async function checkHealth(run: Run, waitSeconds: number | undefined): Promise<HealthReport> {
   const observation = await observeSite(run)
-  const { model, oneShots } = observation.wanted
+  const { model } = observation.wanted
   const known = { project: identityOf(observation), initCauses: initCauses(observation) }
   if (!model) return { ...known, healthy: false, services: [] }
 
@@ -29,10 +30,8 @@ export async function checkHealth(run: Run, waitSeconds: number | undefined): Pr
   const settling = observation.live.containers.some(needsDetail) ? SETTLE_MS / 1000 : 0
   const { outcome, view } = await new HealthWatcher({
     engine: run.engine,
-    model,
-    oneShots,
+    ...healthFacts(model, observation),
     waitSeconds: waitSeconds ?? settling,
-    thorough: true,
     signal: run.site.checkout.signal,
     onWait: (awaited) => run.reporter.waiting(awaited, false),
   }).wait()

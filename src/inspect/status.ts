@@ -1,12 +1,11 @@
-import { readConfigHashes } from '../compose/config-hashes.js'
 import { type Model, replicaCount } from '../compose/model.js'
-import { type Container, type Health, replicasByService, withDetail } from '../docker/containers.js'
-import { unique } from '../lib/lists.js'
-import { lastChangeOf, mountedFiles } from '../reconcile/observe/edited-files.js'
-import { holdsOldInlineContent } from '../reconcile/observe/inline-content.js'
+import { type Container, type Health, replicasByService } from '../docker/containers.js'
+import type { SitectlError } from '../lib/errors.js'
+import { foresee, pendingSteps } from '../reconcile/foresee.js'
+import { ownershipError } from '../reconcile/guards.js'
+import { upHasOwnContext } from '../reconcile/observe/config-drift.js'
 import { healthFacts, type Observation } from '../reconcile/observe/observe.js'
 import { observeSite } from '../reconcile/observe/observe-site.js'
-import { surveyForStart } from '../reconcile/observe/start-survey.js'
 import { identityOf, type ProjectIdentity } from '../reconcile/outcome.js'
 import { type Condition, conditionsOf } from '../reconcile/plan/conditions.js'
 import { makePlan } from '../reconcile/plan/plan.js'
@@ -16,7 +15,6 @@ import { type Diagnosis, diagnose } from '../site/health/diagnose.js'
 import { assessHealth } from '../site/health/health.js'
 import { findRootCauses } from '../site/health/root-cause.js'
 import { urlsOf } from '../site/urls.js'
-import { composeCalls } from './compose-calls.js'
 import { type Markers, markersOf, NO_INFORMATION } from './markers.js'
 import { type Verdict, verdictsOf } from './verdicts.js'
 
@@ -38,13 +36,16 @@ export interface Status {
   diagnosis: Diagnosis | undefined
   /** What an up would do now. */
   pending: Step[]
+  /** Set when the project is another checkout's, so that an up would be refused. */
+  refusal: SitectlError | undefined
   notes: string[]
 }
 
 export async function readStatus(run: Run): Promise<Status> {
-  const observation = await observeSite(run)
+  const found = await observeSite(run)
+  const isHit = makePlan(found, {}).steps.length === 0
+  const observation = isHit ? found : await foresee(run, found)
   const { model } = observation.wanted
-  const { origins } = observation.live
   const replicas = replicasByService(observation.live.containers)
   const { verdicts, diagnosis, markers } = model ? await examine(run, observation, model) : UNEXAMINED
 
@@ -63,26 +64,25 @@ export async function readStatus(run: Run): Promise<Status> {
     }
   }
   const active = new Set(model ? Object.keys(model.services) : replicas.keys())
-  const foreign = Object.keys(origins).filter((folder) => origins[folder] === 'foreign')
+  const refusal =
+    observation.survey && !observation.identity.provisional
+      ? ownershipError(run, observation, observation.survey)
+      : undefined
   return {
     project: identityOf(observation),
     conditions: conditionsOf(observation),
     services: [...active].sort().map(report),
     others: [...replicas.keys()].filter((name) => !active.has(name)).map(report),
     diagnosis,
-    pending: run.site.managed ? await pendingSteps(run, observation) : [],
+    refusal,
+    pending: run.site.managed && !refusal ? pendingSteps(makePlan(observation, {}).steps) : [],
     notes: [
-      ...foreign.map((folder) => `Another checkout with the same project name started these containers: ${folder}`),
-      ...(upHasOwnContext(observation) && replicas.size > 0
+      ...(refusal ? [refusal.message] : []),
+      ...(upHasOwnContext(observation.wanted.definition) && replicas.size > 0
         ? ["The definition's up command has files or variables of its own, so what it would recreate is not known."]
         : []),
     ],
   }
-}
-
-async function pendingSteps(run: Run, observation: Observation): Promise<Step[]> {
-  if (makePlan(observation, {}).steps.length === 0) return []
-  return makePlan({ ...observation, survey: await surveyForStart(run, observation) }, {}).steps
 }
 
 interface Examination {
@@ -97,51 +97,13 @@ async function examine(run: Run, observation: Observation, model: Model): Promis
   const services = assessHealth(healthFacts(model, observation))
   // A container that Docker could not start looks like one that was never started, until it is inspected.
   const suspect = services.some(({ status, container }) => status === 'failed' || container?.state === 'created')
-  const [markers, diagnosed] = await Promise.all([
-    readMarkers(run, observation, model),
-    suspect ? diagnose({ ...run, model }, { ...observation.live, services }) : undefined,
-  ])
+  const diagnosed = suspect ? await diagnose({ ...run, model }, { ...observation.live, services }) : undefined
   const verdicts = verdictsOf(diagnosed ?? { services, ...findRootCauses(model, services) })
   return {
     verdicts: new Map(verdicts.map((verdict) => [verdict.name, verdict])),
     diagnosis: diagnosed?.roots[0]?.status === 'failed' ? diagnosed : undefined,
-    markers,
+    markers: markersOf(observation, model, run.site.managed),
   }
-}
-
-async function readMarkers(
-  { site, engine }: Run,
-  observation: Observation,
-  model: Model,
-): Promise<Map<string, Markers>> {
-  const {
-    live,
-    identity: { project, loaded, provisional },
-  } = observation
-  const listed = replicasByService(live.containers)
-  const mountsFiles = ({ role, state, service, detail }: Container): boolean =>
-    role === 'replica' && state !== 'exited' && !detail && mountedFiles(model, model.services[service] ?? {}).length > 0
-  const comparable = loaded?.model && listed.size > 0 && !provisional && !upHasOwnContext(observation)
-  const [containers, hashes] = await Promise.all([
-    withDetail(engine, live.containers, mountsFiles),
-    comparable ? readConfigHashes(project, loaded.json, (name) => listed.get(name)?.[0]?.id) : new Map(),
-  ])
-  const files = unique(Object.values(model.services).flatMap((service) => mountedFiles(model, service)))
-  const changedAt = new Map(files.map((file) => [file, lastChangeOf(file)]))
-  const replicas = replicasByService(containers)
-  return markersOf({
-    model,
-    env: project.settings,
-    replicas,
-    hashes,
-    images: live.images,
-    changedAt,
-    outdated: (container) => site.managed && holdsOldInlineContent(observation, container),
-  })
-}
-
-function upHasOwnContext({ wanted: { definition } }: Observation): boolean {
-  return composeCalls(definition.docker_compose_up).some(({ verb, ownContext }) => verb === 'up' && ownContext)
 }
 
 function unjudged(name: string, model: Model | undefined): Verdict {

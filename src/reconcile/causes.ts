@@ -6,11 +6,13 @@ import type { BuildReason } from '../site/images/build-reason.js'
 export type ConditionType = 'Initialized' | 'ImagesAvailable' | 'Ready' | 'Reconciled'
 
 /** What a receipt has a fingerprint of. */
-export type ReceiptSubject =
-  'service' | 'project' | 'variables' | 'one-shot-files' | 'image' | 'volume' | 'network' | 'container'
+export type ReceiptSubject = 'service' | 'project' | 'variables' | 'image' | 'volume' | 'network' | 'container'
 
-/** Why containers are replaced, although Compose would keep them. */
-export type RepairReason = 'replaced-artifact' | 'inline-content' | 'moved' | 'other-checkout' | 'lost-network'
+/** Why a container is restarted, rerun or replaced, although Compose would leave it. */
+export type RemedyReason =
+  | { kind: 'replaced-artifact' | 'inline-content' | 'moved' | 'other-checkout' | 'lost-network' }
+  | { kind: 'mount-replaced' | 'mount-edited' | 'mount-gone' | 'one-shot-files'; path: string }
+  | { kind: 'lost-namespace' | 'new-address' | 'dependency-restarted'; service: string }
 
 /** Why a step is planned, or a condition is false. ui/causes.ts puts it into words. */
 export type Cause =
@@ -19,7 +21,8 @@ export type Cause =
   | { kind: 'init-unfinished' | 'model-pending' | 'may-build' }
   | { kind: 'build'; service: string; reason: BuildReason }
   | ({ kind: 'health' } & ServiceGroup)
-  | { kind: 'repair'; reason: RepairReason; services: string[] }
+  | { kind: 'remedy'; reason: RemedyReason; services: string[] }
+  | { kind: 'old-dependencies'; service: string; paths: string[] }
   | { kind: 'old-image'; services: string[] }
   | { kind: 'changed'; subject: ReceiptSubject; name: string; change: 'changed' | 'new' | 'gone' }
   | { kind: 'key-changed'; part: keyof CacheKey }

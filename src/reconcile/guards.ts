@@ -1,11 +1,12 @@
 import type { Model } from '../compose/model.js'
+import type { SitectlError } from '../lib/errors.js'
 import { artifactUses, credentialsAmong } from '../site/artifacts/uses.js'
 import { guardedData, lostCredentials, secretLostError } from '../site/data/credentials.js'
 import { findStoreConflict, storeConflictError } from '../site/data/sharing.js'
 import type { DataStore } from '../site/data/stores.js'
 import type { DataSurvey } from '../site/data/survey.js'
 import type { SiteFacts } from '../site/facts.js'
-import { checkLinkName, otherOwner, ownerError } from '../site/identity/ownership.js'
+import { linkNameError, otherOwner, ownerError } from '../site/identity/ownership.js'
 import { knowsCredentials } from '../state/record.js'
 import type { Observation } from './observe/observe.js'
 import type { StartSurvey } from './observe/start-survey.js'
@@ -15,16 +16,20 @@ import type { Step } from './steps/step.js'
 
 // The checks that keep one checkout from harming another's data, or locking itself out of its own.
 
-export function checkOwnership(
+export function checkOwnership(run: Run, facts: SiteFacts, survey: DataSurvey): void {
+  const error = ownershipError(run, facts, survey)
+  if (error) throw error
+}
+
+export function ownershipError(
   { site }: Run,
   { identity, stored, live }: SiteFacts,
   { daemon, neighbours }: DataSurvey,
-): void {
-  if (identity.name === undefined) return
+): SitectlError | undefined {
+  if (identity.name === undefined) return undefined
   const facts = { name: identity.name, record: stored.record, neighbours, daemon, live }
-  checkLinkName(site.checkout, facts)
   const owner = otherOwner(facts)
-  if (owner) throw ownerError(site.checkout, facts, owner)
+  return owner ? ownerError(site.checkout, facts, owner) : linkNameError(site.checkout, facts)
 }
 
 /** `steps` may stop some containers first. `model` has the services that are to start. */

@@ -11,6 +11,7 @@ import { runOrphans } from './steps/orphans.js'
 import { runReattach } from './steps/reattach.js'
 import { runRemoveFile } from './steps/remove-file.js'
 import { runRemoveVolume } from './steps/remove-volume.js'
+import { runRenew } from './steps/renew.js'
 import type { DoneStep, Step } from './steps/step.js'
 import { runStop } from './steps/stop.js'
 import { runUp } from './steps/up.js'
@@ -51,7 +52,10 @@ function perform(run: Run, step: Step): Promise<Observation | undefined> {
       return runInit(run, step)
     case 'build':
       return runBuild(run, step)
+    case 'renew':
+      return runRenew(run, step)
     case 'up':
+    case 'restart':
       return runUp(run, step)
     case 'down':
       return runDown(run, step)

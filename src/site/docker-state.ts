@@ -25,20 +25,26 @@ export interface DockerState {
 }
 
 /**
- * Starts reading while Compose still loads the model that says what is needed. `likelyImages` are those of the last run.
+ * Starts reading while Compose still loads the model that says what is needed. `likely` is what the last run needed.
  * The function that it returns takes the true scope and reads only the difference.
  */
-export function beginDockerState(engine: Engine, likelyImages: string[] = []): (scope: Scope) => Promise<DockerState> {
+export function beginDockerState(
+  engine: Engine,
+  likely?: { images: string[]; inspected: string[] },
+): (scope: Scope) => Promise<DockerState> {
+  const { images: likelyImages = [], inspected = [] } = likely ?? {}
+  const readContainers = async (): Promise<Container[]> =>
+    withDetail(engine, await listContainers(engine), ({ id }) => inspected.includes(id))
   const at = steadyNow()
   const early = awaitedLater(
-    Promise.all([listContainers(engine), listVolumes(engine), listNetworks(engine), findImages(engine, likelyImages)]),
+    Promise.all([readContainers(), listVolumes(engine), listNetworks(engine), findImages(engine, likelyImages)]),
   )
   return async (scope) => {
     const [all, volumes, networks, known] = await early
     const isOwn = ({ project }: Container): boolean => project !== undefined && project === scope.project
     const [asked, wanted] = [new Set(likelyImages), new Set(scope.images)]
     const [containers, more] = await Promise.all([
-      withDetail(engine, all.filter(isOwn), needsDetail),
+      withDetail(engine, all.filter(isOwn), (each) => !each.detail && needsDetail(each)),
       findImages(
         engine,
         scope.images.filter((name) => !asked.has(name)),

@@ -4,6 +4,7 @@ import { unique } from '../lib/lists.js'
 import { recordFile } from './files.js'
 import { changeData } from './folders.js'
 import type { ImageRecord } from './image-record.js'
+import type { LastStart } from './last-start.js'
 import { type CheckoutRecord, claimsOf, withoutStores } from './record.js'
 
 // The only code that writes a record. Each function saves its change, and returns the changed record.
@@ -83,12 +84,24 @@ export function recordImages(record: CheckoutRecord, images: [string, ImageRecor
   return save({ ...record, images: { ...record.images, ...Object.fromEntries(images) } })
 }
 
-export function recordUpStarted(record: CheckoutRecord, inline: CheckoutRecord['inline']): CheckoutRecord {
-  return save({ ...record, inline })
+export function recordUpStarted(record: CheckoutRecord, lastStart: LastStart): CheckoutRecord {
+  return save({ ...record, lastStart })
 }
 
-export function recordUpFinished(record: CheckoutRecord): CheckoutRecord {
+export function recordHooksRun(record: CheckoutRecord): CheckoutRecord {
+  const { lastStart } = record
+  return lastStart?.hooksUnprovenSince
+    ? save({ ...record, lastStart: { ...lastStart, hooksUnprovenSince: undefined } })
+    : record
+}
+
+/** No container holds an artifact from before the init any more. */
+export function recordInitApplied(record: CheckoutRecord): CheckoutRecord {
   return save({ ...record, beforeInit: undefined })
+}
+
+export function recordUpFinished(record: CheckoutRecord, lastStart: LastStart): CheckoutRecord {
+  return save({ ...record, lastStart, beforeInit: undefined })
 }
 
 export function recordRemovedStores(record: CheckoutRecord, sources: string[]): CheckoutRecord {
@@ -97,7 +110,7 @@ export function recordRemovedStores(record: CheckoutRecord, sources: string[]): 
 
 /** A record outlives a clean while any data does. So do its images: without their record a stale one would be trusted. */
 export function recordCleaned(record: CheckoutRecord, left: Ownership): void {
-  const cleaned = { ...record, ...left, initFinished: true, beforeInit: undefined, inline: undefined }
+  const cleaned = { ...record, ...left, initFinished: true, beforeInit: undefined, lastStart: undefined }
   if (claimsOf(cleaned).length + (cleaned.folders?.length ?? 0) > 0) save(cleaned)
   else if (Object.keys(record.images).length === 0) forget(record)
   else save({ ...cleaned, keptName: undefined, secrets: [], credentials: undefined, copies: {} })

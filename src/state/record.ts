@@ -5,6 +5,7 @@ import { SitectlError } from '../lib/errors.js'
 import { unlessMissing } from '../lib/files.js'
 import { recordFile, recordsFolder } from './files.js'
 import { imageRecordSchema } from './image-record.js'
+import { lastStartSchema } from './last-start.js'
 
 // The schemas are loose, so that keys from a later sitectl survive a change.
 
@@ -60,8 +61,7 @@ const recordSchema = z.looseObject({
   initFinished: z.boolean(),
   /** Kept from the start of an init until a successful up, to find containers that mount a replaced artifact. */
   beforeInit: z.optional(z.looseObject({ artifacts: hashes, containers: names })),
-  /** The inline secrets and configs that each service was last started with, and the containers that hold older ones. */
-  inline: z.optional(z.looseObject({ services: hashes, outdated: names })),
+  lastStart: z.optional(lastStartSchema),
   /** The paths of the generated credentials that the site has run with. */
   secrets: names,
   /** A fingerprint of each credential that the site has run with. */

@@ -1,7 +1,7 @@
 import type { CacheKey } from '../cache/entry.js'
 import { unique } from '../lib/lists.js'
 import { abridge } from '../lib/text.js'
-import type { Cause, ReceiptSubject, RepairReason } from '../reconcile/causes.js'
+import type { Cause, ReceiptSubject, RemedyReason } from '../reconcile/causes.js'
 import type { ArtifactFault } from '../site/artifacts/kind.js'
 import { buildText } from './build-causes.js'
 import { healthText } from './health.js'
@@ -27,7 +27,6 @@ const SUBJECTS: Record<ReceiptSubject, (name: string) => string> = {
   service: (name) => `the configuration of ${name}`,
   project: () => "the project's configuration",
   variables: () => 'a shell variable',
-  'one-shot-files': (name) => `a file that ${name} mounts`,
   image: (name) => `image ${name}`,
   volume: (name) => `volume ${name}`,
   network: (name) => `network ${name}`,
@@ -35,14 +34,6 @@ const SUBJECTS: Record<ReceiptSubject, (name: string) => string> = {
 }
 
 const CHANGES = { changed: 'changed', new: 'is new', gone: 'is gone' }
-
-const REPAIRS: Record<RepairReason, string> = {
-  'replaced-artifact': 'mounts an artifact that init replaces',
-  'inline-content': 'an inline secret or config changed',
-  moved: 'started before the checkout moved',
-  'other-checkout': 'started from another checkout',
-  'lost-network': 'cut off from a network',
-}
 
 const REMOVALS = {
   'init-volume': 'an init volume',
@@ -79,8 +70,10 @@ export function causeText(cause: Cause, list: (names: string[]) => string = abri
       return buildText(cause.service, cause.reason)
     case 'health':
       return `${list(cause.services)}: ${healthText(cause.reason)}`
-    case 'repair':
-      return `${list(cause.services)}: ${REPAIRS[cause.reason]}`
+    case 'remedy':
+      return `${list(cause.services)}: ${remedyText(cause.reason)}`
+    case 'old-dependencies':
+      return `${cause.service}: ${list(cause.paths)} came from an older image`
     case 'old-image':
       return `${list(cause.services)}: not on the current image`
     case 'changed':
@@ -121,5 +114,34 @@ export function causeText(cause: Cause, list: (names: string[]) => string = abri
       return `the containers and networks of ${cause.project}, in all profiles`
     case 'removal':
       return REMOVALS[cause.of]
+  }
+}
+
+function remedyText(reason: RemedyReason): string {
+  switch (reason.kind) {
+    case 'replaced-artifact':
+      return 'mounts an artifact that init replaces'
+    case 'inline-content':
+      return 'an inline secret or config changed'
+    case 'moved':
+      return 'started before the checkout moved'
+    case 'other-checkout':
+      return 'started from another checkout'
+    case 'lost-network':
+      return 'cut off from a network'
+    case 'mount-replaced':
+      return `${reason.path} was replaced`
+    case 'mount-edited':
+      return `${reason.path} was edited`
+    case 'mount-gone':
+      return `${reason.path} is gone`
+    case 'one-shot-files':
+      return `${reason.path || 'a mounted file'} changed after it ran`
+    case 'lost-namespace':
+      return `loses what it shares with ${reason.service}`
+    case 'new-address':
+      return `${reason.service} has another address`
+    case 'dependency-restarted':
+      return `${reason.service} has restarted since it ran`
   }
 }

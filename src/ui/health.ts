@@ -6,6 +6,7 @@ export function healthText(reason: HealthReason): string {
     case 'running':
     case 'completed':
     case 'unhealthy':
+    case 'stopped':
       return reason.kind
     case 'just-started':
       return 'just started'
@@ -17,6 +18,12 @@ export function healthText(reason: HealthReason): string {
       return 'pre_start hook running'
     case 'hook-failed':
       return `pre_start hook exited with code ${reason.code}`
+    case 'hook-unfinished':
+      return 'its post_start hook did not finish'
+    case 'crashing':
+      return `keeps crashing (${reason.crashes} restarts)`
+    case 'no-probe-program':
+      return `its healthcheck cannot find ${reason.program}`
     case 'restarted':
       return 'restarted after a crash'
     case 'no-container':

@@ -1,7 +1,10 @@
 import type { Markers } from '../inspect/markers.js'
 import type { ServiceReport, Status } from '../inspect/status.js'
+import { unique } from '../lib/lists.js'
 import { abridge, commandText } from '../lib/text.js'
+import type { Step } from '../reconcile/steps/step.js'
 import { adviceLine } from './advice.js'
+import { causeText } from './causes.js'
 import { diagnosisText } from './diagnosis.js'
 import { conditionDocument, conditionLines } from './outcome.js'
 import { BAD, type Line, paint, type Span } from './output.js'
@@ -9,47 +12,22 @@ import { stepDocuments } from './steps.js'
 import { tableLines } from './table.js'
 import { verdictCell, verdictDocument } from './verdicts.js'
 
-interface MarkerText {
-  key: keyof Markers
-  word: string
-  title: string
-  meaning: string
-  clear(services: string[]): string[]
-}
-
-const MARKERS: MarkerText[] = [
-  {
-    key: 'recreatePending',
-    word: 'recreate',
-    title: 'Recreate pending',
-    meaning: 'up will recreate it with the current configuration; restart will not apply that',
-    clear: () => ['up'],
-  },
-  {
-    key: 'updateReady',
-    word: 'update',
-    title: 'Update ready',
-    meaning: 'its image name now points to another image than the one it runs',
-    clear: () => ['up'],
-  },
-  {
-    key: 'restartPending',
-    word: 'restart',
-    title: 'Restart pending',
-    meaning: 'a mounted secret or config changed after it started, which up does not notice',
-    clear: (services) => ['restart', ...services],
-  },
+const MARKERS: { key: keyof Markers; word: string }[] = [
+  { key: 'recreatePending', word: 'recreate' },
+  { key: 'updateReady', word: 'update' },
+  { key: 'restartPending', word: 'restart' },
+  { key: 'rerunPending', word: 'rerun' },
 ]
+
+const MOST_CAUSES = 6
 
 export function statusLines({ project, conditions, services, others, notes, ...status }: Status): Line[] {
   const diagnosis = status.diagnosis && diagnosisText(status.diagnosis)
   const rows = [...services.map((each) => rowOf(each, pendingOf(each))), ...others.map((each) => rowOf(each, ''))]
-  const unmet = conditions.some(({ causes }) => causes.length > 0)
-  const onItsWay = services.some(({ status }) => status === 'starting')
   const sections: Line[][] = [
     [[paint('bold', project.name ?? 'This site'), paint('dim', `  ${project.dir}`)], ...conditionLines(conditions)],
     rows.length > 0 ? tableLines(['SERVICE', 'STATE', 'HEALTH', 'PENDING', 'URLS'], rows) : [],
-    MARKERS.flatMap((marker) => markerLines(marker, services)),
+    pendingLines(status.pending, services),
     notes.map((note) => paint('yellow', note)),
     diagnosis
       ? [
@@ -58,17 +36,16 @@ export function statusLines({ project, conditions, services, others, notes, ...s
           ...diagnosis.advice.map(adviceLine),
         ]
       : [],
-    unmet && !diagnosis
-      ? [adviceLine(onItsWay ? 'Wait for it: sitectl healthcheck --wait' : 'Bring the site up: sitectl compose up')]
-      : [],
+    (status.refusal?.advice ?? (diagnosis ? [] : nextStep({ ...status, conditions, services }))).map(adviceLine),
   ]
   return sections.flatMap((lines, index) => (index > 0 && lines.length > 0 ? ['', ...lines] : lines))
 }
 
 /** What `status --json` prints. */
-export function statusDocument({ conditions, services, others, diagnosis, pending, ...rest }: Status): object {
+export function statusDocument({ conditions, services, others, diagnosis, pending, project, notes }: Status): object {
   return {
-    ...rest,
+    project,
+    notes,
     conditions: conditions.map(conditionDocument),
     services: services.map(verdictDocument),
     others: others.map(verdictDocument),
@@ -88,17 +65,30 @@ function pendingOf(service: ServiceReport): Span {
   return paint(MARKERS.some(({ key }) => service[key]) ? 'yellow' : 'dim', words.join(', ') || '-')
 }
 
-function markerLines({ key, word, title, meaning, clear }: MarkerText, services: ServiceReport[]): Line[] {
-  const namesWith = (value: true | null): string[] =>
-    services.flatMap((each) => (each[key] === value ? [each.name] : []))
-  const [marked, unknown] = [namesWith(true), namesWith(null)]
+/** The table has shown what the health rule says. */
+function pendingLines(pending: Step[], services: ServiceReport[]): Line[] {
+  const causes = pending.flatMap((step) => step.causes.filter(({ kind }) => kind !== 'health' && kind !== 'follows'))
+  const texts = unique(causes.map((cause) => causeText(cause)))
+  const unknown = MARKERS.flatMap(({ key, word }) => {
+    const names = services.flatMap((each) => (each[key] === null ? [each.name] : []))
+    return names.length > 0 ? [paint('dim', `${word}? (${abridge(names)}): no information.`)] : []
+  })
   return [
-    ...(marked.length > 0
-      ? [
-          [paint('yellow', title), ` (${abridge(marked)}): ${meaning}.`],
-          adviceLine(commandText(['sitectl', 'compose', ...clear(marked)])),
-        ]
-      : []),
-    ...(unknown.length > 0 ? [paint('dim', `${word}? (${abridge(unknown)}): no information.`)] : []),
+    ...(texts.length > 0 ? [paint('yellow', 'Pending changes:')] : []),
+    ...texts.slice(0, MOST_CAUSES).map((text) => `  ${text}`),
+    ...(texts.length > MOST_CAUSES ? [`  and ${texts.length - MOST_CAUSES} more`] : []),
+    ...unknown,
   ]
+}
+
+function nextStep({ conditions, services, pending }: Pick<Status, 'conditions' | 'services' | 'pending'>): string[] {
+  if (services.some(({ reason }) => reason.kind === 'stopped'))
+    return ['The site is stopped. Start it: sitectl compose up']
+  if (services.some(({ status }) => status === 'starting')) return ['Wait for it: sitectl healthcheck --wait']
+  if (conditions.some(({ causes }) => causes.length > 0)) return ['Bring the site up: sitectl compose up']
+  if (pending.length > 0 || services.some((each) => each.recreatePending || each.updateReady))
+    return ['Apply them: sitectl compose up']
+  // An unmanaged checkout's up restarts nothing.
+  const held = services.filter((each) => each.restartPending || each.rerunPending).map(({ name }) => name)
+  return held.length > 0 ? [`Apply them: ${commandText(['sitectl', 'compose', 'restart', ...held])}`] : []
 }

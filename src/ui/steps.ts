@@ -91,7 +91,10 @@ function detailsOf(step: Step): StepDetails {
       )
     case 'build':
       return details(step.services)
+    case 'renew':
+      return details(names(step.containers), ['give those folders new volumes, and keep all others'])
     case 'up':
+    case 'restart':
       return details([], step.hooks.flatMap(hookNotes))
     case 'down':
       return details(names(step.containers))

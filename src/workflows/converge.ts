@@ -1,5 +1,6 @@
 import { forgetCacheEntry } from '../cache/save.js'
 import { claimForReconcile } from '../reconcile/claim.js'
+import { foresee } from '../reconcile/foresee.js'
 import { tellOfTakeover, tellOfUnappliedVolumes } from '../reconcile/notices.js'
 import type { Observation } from '../reconcile/observe/observe.js'
 import { surveyForStart } from '../reconcile/observe/start-survey.js'
@@ -31,7 +32,7 @@ export async function converge(
 }
 
 export async function preview(run: Run, found: Observation, options: ReconcileOptions): Promise<Outcome> {
-  const observation = { ...found, survey: await surveyForStart(run, found) }
+  const observation = await foresee(run, found)
   await preflight(run, observation, options)
   tellOfTakeover(run, observation, observation.survey)
   tellOfUnappliedVolumes(run, observation)

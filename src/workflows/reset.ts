@@ -51,7 +51,7 @@ export async function resetInit(run: Run, asked: UpOptions, confirm: Confirm): P
     const { done, record } = await performTeardown(locked, teardown, confirm)
     recordRemovedStores(record, teardown.removedStores)
     const { observation, ...plan } = await converge(locked, await observeSite(locked), options, done)
-    return { ...(await finish(run, observation, plan)), kept: teardown.kept }
+    return { ...finish(run, observation, plan), kept: teardown.kept }
   })
 }
 

@@ -1,7 +1,6 @@
 import { SitectlError } from '../lib/errors.js'
 import { fileDigest } from '../lib/fingerprint.js'
 import { tellOfUnappliedVolumes } from '../reconcile/notices.js'
-import { editedFilesWarning } from '../reconcile/observe/edited-files.js'
 import { hintsFrom, type Observation } from '../reconcile/observe/observe.js'
 import { observeSite } from '../reconcile/observe/observe-site.js'
 import { type Outcome, outcomeOf } from '../reconcile/outcome.js'
@@ -56,10 +55,8 @@ export async function reconcile(run: Run, options: UpOptions): Promise<Outcome> 
   })
 }
 
-export async function finish(run: Run, observation: Observation, plan: Plan): Promise<Outcome> {
+export function finish(run: Run, observation: Observation, plan: Plan): Outcome {
   tellOfUnappliedVolumes(run, observation)
-  const warning = await editedFilesWarning(run.engine, observation, observation.stored.entry?.markedAt ?? 0)
-  if (warning) run.reporter.warn(warning)
   return outcomeOf(observation, plan)
 }
 

@@ -137,7 +137,7 @@ test('a one-shot reruns when a file that it mounts changes', async ({ sandbox })
   await site.up()
   expect((await site.up()).cache).toBe('hit')
   site.write({ 'in/seed': 'b' })
-  expect((await site.up()).causes).toBe('a file that job mounts changed')
+  expect((await site.up()).causes).toBe('job: in/seed changed after it ran')
   expect(await site.exec('db', 'cat /data/seeded')).toBe('ab')
 })
 
@@ -180,15 +180,4 @@ test('inline configs and secrets are applied, though Compose overlooks them', { 
   expect((await site.up()).causes).toBe('app: an inline secret or config changed')
   expect(await site.exec('app', 'cat /conf /run/secrets/password')).toBe('goodtwo')
   expect((await site.up()).cache).toBe('hit')
-})
-
-test('an edited secret file is not passed over in silence', async ({ sandbox }) => {
-  const site = sandbox.site(databaseSite())
-  expect((await site.ok('compose up')).stderr).not.toContain('Warning')
-  site.write({ 'secrets/password': 'edited' })
-  expect((await site.ok('compose up')).stderr).toBe(
-    'Warning: secrets/password changed after db started. To apply that: sitectl compose restart db',
-  )
-  await site.ok('compose restart db')
-  expect((await site.ok('compose up')).stderr).not.toContain('Warning')
 })

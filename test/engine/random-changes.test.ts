@@ -1,47 +1,72 @@
+import { randomInt } from 'node:crypto'
+import { readdirSync } from 'node:fs'
 import fc from 'fast-check'
 import { expect } from 'vitest'
 import { test } from '../support/sandbox.js'
 import { after, built, definition, idle, probe, script } from '../support/stacks.js'
 
-// SEED and ROUNDS make a longer or another run.
-const SEED = Number(process.env.SEED ?? 1)
+// Each run has another seed. SEED repeats one, and ROUNDS makes it longer.
+const SEED = Number(process.env.SEED ?? randomInt(1e9))
 const ROUNDS = Number(process.env.ROUNDS ?? 1)
 
 const dockerfile = (value) => `FROM busybox\nENV IMAGE=${value}\n`
+const appDockerfile = (name) => (value) =>
+  `FROM ${name}-base\nENV IMAGE=${value}\nRUN mkdir /vendor && echo $BASE.$IMAGE > /vendor/version\n`
 const included = (value) => ({ services: { worker: idle({ environment: [`INCLUDED=${value}`] }) } })
 const override = (value) => ({ services: { app: { environment: [`OVERRIDE=${value}`] } } })
 
 function siteFiles(name) {
   return {
     'sitectl.yaml': definition({
+      images: [{ service: 'app', build_policy: 'OnChange' }],
       init_artifacts: [{ path: 'cert' }],
       docker_compose_init: ['test -s cert || echo $$ > cert'],
     }),
     'compose.yaml': {
       include: ['more.yaml'],
       services: {
-        db: idle({ image: `${name}-db`, volumes: ['data:/data'], ...probe() }),
-        job: script('cp /in/seed /data/seed', {
-          volumes: ['./in:/in:ro', 'data:/data'],
+        db: script('cat /proc/sys/kernel/random/uuid > /boot/id; exec sleep 3600', {
+          image: `${name}-db`,
+          volumes: ['data:/data', 'boot:/boot'],
+          ...probe(),
+        }),
+        side: idle({ network_mode: 'service:db' }),
+        job: script('cp /in/seed /data/seed; ls /migrations > /data/applied; cat /boot/id > /data/seeded', {
+          volumes: ['./in:/in:ro', './migrations:/migrations', 'data:/data', 'boot:/boot'],
           ...after('db', 'service_healthy'),
         }),
         app: built({
+          command: ['sh', '-c', 'cp /run/secrets/key /key; exec sleep 3600'],
+          secrets: ['key'],
           environment: ['DOTENV=${DOTENV}', 'SHELL_VALUE=${SHELL_VALUE:-0}'],
           env_file: 'app.env',
-          volumes: ['./cert:/cert:ro', 'data:/data'],
+          volumes: ['./cert:/cert:ro', 'data:/data', 'boot:/boot', './conf:/conf', './dist:/dist', '/vendor'],
           ...after('job', 'service_completed_successfully'),
         }),
         extra: idle({ profiles: ['extra'] }),
       },
-      volumes: { data: {} },
+      volumes: { data: {}, boot: {} },
+      secrets: { key: { file: 'key' } },
     },
     'more.yaml': included(0),
     'compose.override.yml': override(0),
-    'app/Dockerfile': dockerfile(0),
+    'app/Dockerfile': appDockerfile(name)(0),
+    key: '0',
+    conf: '0',
+    'dist/page': '0',
+    'migrations/first': '',
     'app.env': 'ENV_FILE=0\n',
     '.env': 'DOTENV=0\n',
     'in/seed': '0',
   }
+}
+
+async function buildBase(site, value) {
+  await site.spawn('docker', ['build', '-t', `${site.sandbox.name}-base`, '-'], {
+    input: `FROM busybox\nENV BASE=${value}\n`,
+    reject: true,
+  })
+  return { BASE: value }
 }
 
 /** Each makes one change, and returns what the containers must show from then on. A change may find nothing to act on. */
@@ -51,6 +76,10 @@ function changesFor(site) {
   const editing = (key, file, content) => (value) => {
     site.write({ [file]: content(value) })
     return { [key]: value }
+  }
+  const replacing = (key, path, file) => (value) => {
+    site.remove(path)
+    return editing(key, file, String)(value)
   }
   const container = (value) => `${name}-${['db', 'app', 'worker'][value % 3]}-1`
   const acting =
@@ -66,7 +95,14 @@ function changesFor(site) {
     envFile: editing('ENV_FILE', 'app.env', (value) => `ENV_FILE=${value}\n`),
     included: editing('INCLUDED', 'more.yaml', included),
     override: editing('OVERRIDE', 'compose.override.yml', override),
-    dockerfile: editing('IMAGE', 'app/Dockerfile', dockerfile),
+    dockerfile: editing('IMAGE', 'app/Dockerfile', appDockerfile(name)),
+    secret: editing('KEY', 'key', String),
+    replaceFile: replacing('CONF', 'conf', 'conf'),
+    replaceFolder: replacing('PAGE', 'dist', 'dist/page'),
+    migration: doing((value) => site.write({ [`migrations/${value}`]: '' })),
+    base: (value) => buildBase(site, value),
+    restart: acting('restart'),
+    restartDatabase: doing(() => docker('restart', `${name}-db-1`)),
     seed: editing('SEED', 'in/seed', String),
     shell: (value) => Object.assign(env, { SHELL_VALUE: String(value) }) && { SHELL_VALUE: value },
     profiles: doing(() => Object.assign(env, { COMPOSE_PROFILES: env.COMPOSE_PROFILES ? '' : 'extra' })),
@@ -93,12 +129,29 @@ function changesFor(site) {
   }
 }
 
-test('after random changes, up leaves a healthy site in which Compose finds nothing to do', {
+const LOOK_INSIDE = `echo $DOTENV $ENV_FILE $SHELL_VALUE $OVERRIDE $IMAGE $(for f in /data/seed /key /conf /dist/page; do cat $f; echo; done) $BASE
+cat /vendor/version /cert /data/applied; cmp /boot/id /data/seeded && echo seeded`
+
+async function expectStatusToAgree(site, story) {
+  const [status, plan] = await Promise.all([site.json('status'), site.reconcile('--dry-run')])
+  // A container that has just started is ready a moment later, which may fall between the two looks.
+  const lasting = (steps) =>
+    steps.filter(({ cause }) => !/^[^;]*: (just started|not healthy yet)$/.test(cause)).map(({ kind }) => kind)
+  expect(lasting(status.pending), story).toEqual(lasting(plan.steps))
+  const marks = status.services.filter(
+    (each) => each.recreatePending || each.restartPending || each.rerunPending || each.updateReady,
+  )
+  if (plan.steps.length === 0) expect(marks, story).toEqual([])
+}
+
+test('after random changes, every container sees what the checkout holds, and Compose finds nothing to do', {
   tags: 'versions',
   timeout: ROUNDS * 600_000,
 }, async ({ sandbox }) => {
   const site = sandbox.site(siteFiles(sandbox.name))
   await sandbox.docker('tag', 'busybox', `${sandbox.name}-db`)
+  await buildBase(site, 0)
+  console.log(`Random changes: SEED=${SEED}`)
   await site.up()
 
   const changes = changesFor(site)
@@ -109,15 +162,28 @@ test('after random changes, up leaves a healthy site in which Compose finds noth
     .flat()
   const values = fc.sample(fc.noBias(fc.nat(5)), { seed: SEED, numRuns: order.length })
   const sizes = fc.sample(fc.noBias(fc.integer({ min: 1, max: 3 })), { seed: SEED, numRuns: order.length })
-  const expected = { DOTENV: 0, ENV_FILE: 0, SHELL_VALUE: 0, OVERRIDE: 0, IMAGE: 0, SEED: 0, INCLUDED: 0 }
+  const expected = {
+    DOTENV: 0,
+    ENV_FILE: 0,
+    SHELL_VALUE: 0,
+    OVERRIDE: 0,
+    IMAGE: 0,
+    SEED: 0,
+    KEY: 0,
+    CONF: 0,
+    PAGE: 0,
+    BASE: 0,
+    INCLUDED: 0,
+  }
 
   while (order.length > 0) {
     const batch = order.splice(0, sizes.pop())
     for (const kind of batch) Object.assign(expected, await changes[kind](values.pop()))
+    const story = `seed ${SEED}, after ${batch}`
+    await expectStatusToAgree(site, story)
     await site.up()
 
-    const story = `seed ${SEED}, after ${batch}`
-    const [states, dryRun, app, worker, again] = await Promise.all([
+    const [states, dryRun, app, side, worker, again] = await Promise.all([
       site.compose([
         'ps',
         '-a',
@@ -129,7 +195,8 @@ test('after random changes, up leaves a healthy site in which Compose finds noth
         'worker',
       ]),
       site.spawn('docker', ['compose', 'up', '-d', '--remove-orphans', '--dry-run'], { all: true, timeout: 120_000 }),
-      site.exec('app', 'echo $DOTENV $ENV_FILE $SHELL_VALUE $OVERRIDE $IMAGE $(cat /data/seed); cat /cert'),
+      site.exec('app', LOOK_INSIDE),
+      site.exec('side', 'ls /sys/class/net'),
       site.exec('worker', 'echo $INCLUDED'),
       site.up(),
     ])
@@ -144,9 +211,10 @@ test('after random changes, up leaves a healthy site in which Compose finds noth
     expect(dryRun.all, story).not.toMatch(/Creating|Recreat|Remov|Build/)
     const { INCLUDED, ...inApp } = expected
     expect([app, worker], story).toEqual([
-      `${Object.values(inApp).join(' ')}\n${site.read('cert').trim()}`,
+      `${Object.values(inApp).join(' ')}\n${expected.BASE}.${expected.IMAGE}\n${site.read('cert')}${readdirSync(site.path('migrations')).sort().join('\n')}\nseeded`,
       String(INCLUDED),
     ])
+    expect(side, story).toContain('eth0')
     expect(again.cache, story).toBe('hit')
   }
 })

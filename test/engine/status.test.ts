@@ -70,7 +70,7 @@ test('a changed variable marks only its service; restart leaves the mark and up 
   site.write({ '.env': 'A=changed-value\nB=one\nC=one\n' })
   expect(await marks(site)).toEqual(['direct recreatePending'])
   const { all } = await site.ok('status', { all: true })
-  expect(all).toContain('up will recreate it')
+  expect(all).toContain('the configuration of direct changed')
   expect(all).not.toContain('changed-value')
 
   site.write({ '.env': 'A=one\nB=two\nC=one\n' })
@@ -204,7 +204,7 @@ test('a retagged image is an update until up has run', { tags: 'versions' }, asy
   expect(await marks(site)).toEqual([])
 })
 
-test('a changed secret or config asks for a restart, which up does not give', async ({ sandbox }) => {
+test('a changed secret or config asks for a restart, by hand or by up', async ({ sandbox }) => {
   const site = sandbox.site({
     ...managed(
       { keyed: idle({ secrets: ['key'] }), set: idle({ configs: ['conf'] }) },
@@ -220,9 +220,8 @@ test('a changed secret or config asks for a restart, which up does not give', as
 
   site.write({ conf: 'two' })
   utimesSync(site.path('conf'), new Date('2100-01-01'), new Date('2100-01-01'))
-  await site.up()
   expect(await marks(site)).toEqual(['set restartPending'])
-  expect((await site.ok('status')).stdout).toContain('sitectl compose restart set')
+  expect((await site.ok('status')).stdout).toContain('set: conf was edited')
   await site.compose('restart set')
   renameSync(site.path('older/key'), site.path('keys/key'))
   expect(await marks(site)).toEqual(['keyed restartPending'])

@@ -1,12 +1,18 @@
 import { expect, test } from 'vitest'
-import { cannotBecomeReady, onProbation } from '../../src/site/health/certainty.js'
+import { cannotBecomeReady } from '../../src/site/health/certainty.js'
 import { takenPortIn } from '../../src/site/health/diagnose.js'
 import { assessHealth } from '../../src/site/health/health.js'
 import { urlsOf } from '../../src/site/urls.js'
 import { container, NOW } from './observations.js'
 
 const assess = (fields, oneShots = []) =>
-  assessHealth({ model: { services: { app: {} } }, oneShots, containers: [container('app', fields)], at: NOW })[0]
+  assessHealth({
+    model: { services: { app: {} } },
+    oneShots,
+    containers: [container('app', fields)],
+    at: NOW,
+    starting: new Map(),
+  })[0]
 const startedAgo = (ms, more = {}) => ({ young: true, detail: { startedAt: NOW - ms, ...more } })
 
 test.for([
@@ -47,15 +53,41 @@ test.for([
     true,
   ],
 ])('whether to give up on a service when %s', ([, fields, quietSince, expected]) => {
-  expect(cannotBecomeReady(assess(fields), { since: NOW - 10, quietSince })).toBe(expected)
+  expect(cannotBecomeReady(assess(fields), { since: NOW - 10, at: NOW, quietSince })).toBe(expected)
 })
 
 test.for([
-  [1000, 'starting'],
-  [3000, 'ready'],
-])('a container that restarted %i ms ago is %s', ([ms, status]) => {
-  const health = assess(startedAgo(ms, { restartCount: 1 }))
-  expect(onProbation(health, [health.container], NOW).status).toBe(status)
+  ['once, a moment ago', 1, 1000, {}, 'restarted'],
+  ['once, three seconds ago', 1, 3000, {}, 'running'],
+  ['six times in 24 s, and has run for 5 s', 6, 5000, {}, 'crashing'],
+  ['six times in 24 s, and has run for 9 s', 6, 9000, {}, 'running'],
+  ['six times in ten minutes, and has run for one', 6, 60_000, { age: 600_000 }, 'crashing'],
+  [
+    'six times in a row after days of work, and has run for a minute',
+    6,
+    60_000,
+    { age: 1e9, backOff: 3200 },
+    'running',
+  ],
+  ['six times before the last start was found good', 6, 5000, { known: { at: NOW - 1000, counts: {} } }, 'running'],
+])('a container that crashed %s', ([, restartCount, ms, { age = 24_000, backOff = 200, known }, expected]) => {
+  const startedAt = NOW - ms
+  const detail = { restartCount, startedAt, createdAt: startedAt - age, finishedAt: startedAt - backOff }
+  const facts = { model: { services: { app: {} } }, oneShots: [], at: NOW, crashes: known }
+  expect(assessHealth({ ...facts, containers: [container('app', { detail })] })[0].reason.kind).toBe(expected)
+})
+
+test.for([
+  [[0, 137], 'stopped stopped'],
+  [[143, 1], 'stopped stopped'],
+  [[1, 3], 'exited exited'],
+  [[0, undefined], 'exited running'],
+])('services that ended with %j are %s', ([codes, expected]) => {
+  const containers = codes.map((exitCode, index) =>
+    container(`s${index}`, exitCode === undefined ? {} : { state: 'exited', exitCode }),
+  )
+  const services = assessHealth({ model: { services: { s0: {}, s1: {} } }, oneShots: [], containers, at: NOW })
+  expect(services.map(({ reason }) => reason.kind).join(' ')).toBe(expected)
 })
 
 test.for([

@@ -5,7 +5,16 @@ export const NOW = 1_800_000_000_000
 
 export function container(service, fields = {}) {
   const name = `shop-${service}-1`
-  const running = { state: 'running', young: false, ports: [], networks: {}, volumes: [], mounts: [], replica: 1 }
+  const running = {
+    state: 'running',
+    young: false,
+    ports: [],
+    networks: {},
+    volumes: [],
+    mounts: [],
+    addresses: [],
+    replica: 1,
+  }
   return {
     id: `id-${name}`,
     name,
@@ -50,7 +59,7 @@ export function healthySite() {
       images: ['db', 'migrate', 'web'],
       initVolumes: [{ key: 'data', name: 'shop_data' }],
       oneShots: oneShotsOf(model),
-      inlineContent: {},
+      inlineFiles: {},
       variables: 'variables',
     },
     live: {
@@ -67,7 +76,9 @@ export function healthySite() {
       origins: { '/shop': 'ours' },
       artifacts: [{ path: 'password', file: '/shop/password', value_from: 'RandomSecret', stamp: '1' }],
       builds: [{ service: 'web', image: 'web', policy: 'IfNotPresent', id: 'sha-web', recipe: 'recipe', bases: [] }],
-      oneShotMounts: [{ service: 'migrate', readOnly: '', writable: '' }],
+      mounts: [],
+      oneShotFiles: [],
+      oldInline: [],
     },
     stored: {
       record: { ...blankRecord('/shop'), project: claim, images: { web: { id: 'sha-web', recipe: 'recipe' } } },

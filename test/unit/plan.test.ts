@@ -190,7 +190,7 @@ test.for([
   ],
   [
     'too many mounted files',
-    set((site) => site.live, { oneShotMounts: [{ service: 'migrate', doubt: 'many' }] }),
+    set((site) => site.live, { oneShotFiles: [{ service: 'migrate', doubt: 'many' }] }),
     'up: the mounts of migrate cannot be checked: many',
   ],
   ...[

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path'
 import { closest } from 'fastest-levenshtein'
+import { type ComposeCall, composeCalls } from '../../compose/calls.js'
 import { statIfPresent } from '../../lib/files.js'
 import { abridge } from '../../lib/text.js'
 import { oneShotsOf } from '../../site/health/health.js'
 import type { Site } from '../../site/site.js'
-import { type ComposeCall, composeCalls } from '../compose-calls.js'
 import type { RuleResult, Subject } from '../finding.js'
 
 const COMMAND_LISTS = ['docker_compose_init', 'docker_compose_build', 'docker_compose_up'] as const

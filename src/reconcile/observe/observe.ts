@@ -5,6 +5,8 @@ import { readOverrideFacts } from '../../compose/local-settings/facts.js'
 import { imagesUsed, type Model } from '../../compose/model.js'
 import { type ComposeProject, openProject } from '../../compose/project.js'
 import { checkCompose } from '../../compose/version.js'
+import { withDetail } from '../../docker/containers.js'
+import type { Engine } from '../../docker/engine.js'
 import { digest, fingerprint } from '../../lib/fingerprint.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
 import { hostUid } from '../../site/artifacts/host-uid.js'
@@ -19,11 +21,15 @@ import type { FoundRecord } from '../../site/identity/find-record.js'
 import { identify } from '../../site/identity/identify.js'
 import { type BuiltImage, loadWatcher, observeBuilds } from '../../site/images/builds.js'
 import type { Site } from '../../site/site.js'
+import type { LastStart } from '../../state/last-start.js'
 import type { CheckoutRecord } from '../../state/record.js'
 import type { Run } from '../run.js'
-import { observeInlineContent } from './inline-content.js'
-import { type OneShotMounts, observeOneShotMounts } from './one-shot-mounts.js'
+import type { ConfigDrift } from './config-drift.js'
+import { findOldInlineContent, type InlineFile, inlineFilesOf } from './inline-content.js'
+import { type MountState, observeMounts } from './mounts.js'
+import { type OneShotFiles, observeOneShotFiles } from './one-shot-files.js'
 import type { StartSurvey } from './start-survey.js'
+import { comparedServices, suspectsAmong } from './suspects.js'
 
 /** One look at a checkout and its daemon. Conditions and plans are pure functions of it. */
 export interface Observation extends SiteFacts {
@@ -32,6 +38,8 @@ export interface Observation extends SiteFacts {
   stored: FoundRecord & { entry: CacheEntry | undefined }
   /** Only a run that has something to do needs this. */
   survey?: StartSurvey
+  /** Only a plan that is shown needs this. */
+  drift?: ConfigDrift
 }
 
 export type Surveyed = Observation & { survey: StartSurvey }
@@ -45,7 +53,7 @@ export interface Wanted {
   images: string[]
   initVolumes: InitVolume[]
   oneShots: string[]
-  inlineContent: Record<string, string>
+  inlineFiles: Record<string, InlineFile[]>
   /** The fingerprint of the shell variables that matter beyond the model. */
   variables: string
 }
@@ -54,7 +62,10 @@ export interface Wanted {
 export interface Live extends LiveState {
   artifacts: Artifact[]
   builds: BuiltImage[]
-  oneShotMounts: OneShotMounts[]
+  mounts: MountState[]
+  oneShotFiles: OneShotFiles[]
+  /** The ids of the containers that hold an outdated inline secret or config. */
+  oldInline: string[]
 }
 
 export interface ObserveOptions {
@@ -71,7 +82,7 @@ export async function observe(
 ): Promise<Observation> {
   const { checkout, definition } = site
   const { reuse, entry, hints = entry?.hints } = options
-  const finishDockerState = beginDockerState(engine, hints?.images)
+  const finishDockerState = beginDockerState(engine, hints)
   void loadWatcher(definition.images)
   const plain = openProject(checkout)
   const override = readOverrideFacts(plain.files.override)
@@ -108,7 +119,7 @@ export async function observe(
       ...live,
       artifacts,
       builds: buildFacts ? await observeBuilds(site, buildFacts) : [],
-      oneShotMounts: model ? observeOneShotMounts(model, wanted.oneShots) : [],
+      ...(await observeHeld(engine, wanted, live, stored.record.lastStart)),
     },
     stored: { ...stored, record: stored.damaged ? withNoImageTrusted(stored.record, model) : stored.record, entry },
   }
@@ -124,11 +135,35 @@ export function hintsFrom({ wanted, live }: Observation): Hints {
   const known = live.builds.flatMap(({ files }) =>
     files && files.doubt === undefined ? [[files.stamp, files.content]] : [],
   )
-  return { images: wanted.images, contents: Object.fromEntries(known) }
+  // These are inspected on every look, whatever has changed.
+  const alwaysCompared = wanted.model ? comparedServices(wanted.model, wanted.oneShots) : []
+  const inspected = live.containers.filter(({ service }) => alwaysCompared.includes(service)).map(({ id }) => id)
+  return { images: wanted.images, inspected, contents: Object.fromEntries(known) }
 }
 
-export function healthFacts(model: Model, { wanted, live }: Observation): HealthFacts {
-  return { model, oneShots: wanted.oneShots, containers: live.containers, at: live.at }
+export function healthFacts(model: Model, { wanted, live, stored }: Observation): HealthFacts {
+  const { crashes, hooksUnprovenSince } = stored.record.lastStart ?? {}
+  return { model, oneShots: wanted.oneShots, containers: live.containers, at: live.at, crashes, hooksUnprovenSince }
+}
+
+/** What the containers hold of the host and of each other. */
+async function observeHeld(
+  engine: Engine,
+  { model, oneShots, inlineFiles }: Wanted,
+  { containers, at }: LiveState,
+  last: LastStart | undefined,
+): Promise<Pick<Live, 'containers' | 'mounts' | 'oneShotFiles' | 'oldInline'>> {
+  if (!model) return { containers, mounts: [], oneShotFiles: [], oldInline: [] }
+  const files = { mounts: observeMounts(model, oneShots), oneShotFiles: observeOneShotFiles(model, oneShots) }
+  return {
+    ...files,
+    containers: await withDetail(
+      engine,
+      containers,
+      suspectsAmong({ ...files, model, oneShots, containers, last, at }),
+    ),
+    oldInline: await findOldInlineContent(engine, containers, inlineFiles, last?.inline),
+  }
 }
 
 function wantedBy(site: Site, project: ComposeProject, model: Model | undefined, override: string | undefined): Wanted {
@@ -147,7 +182,7 @@ function wantedBy(site: Site, project: ComposeProject, model: Model | undefined,
     images: model ? imagesUsed(model, project.settings) : [],
     initVolumes: model ? initVolumesOf(definition, model) : [],
     oneShots: model ? oneShotsOf(model, definition.one_shots) : [],
-    inlineContent: model ? observeInlineContent(project, model) : {},
+    inlineFiles: model ? inlineFilesOf(project, model) : {},
     variables: variablesFingerprint(site),
   }
 }

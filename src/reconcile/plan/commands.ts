@@ -1,4 +1,4 @@
-import { composeCommand } from '../../compose/project.js'
+import { type ComposeProject, composeCommand } from '../../compose/project.js'
 import type { Command } from '../../lib/text.js'
 import { unappliedVolumes } from '../../site/data/changed-volumes.js'
 import type { SiteFacts } from '../../site/facts.js'
@@ -19,4 +19,9 @@ export function plainUp(facts: SiteFacts, noBuild: boolean): Commands {
     list: [composeCommand(project, ['up', '-d', ...(noBuild ? ['--no-build'] : [])])],
     input: unappliedVolumes(facts).length > 0 ? 'decline' : 'none',
   }
+}
+
+/** Without services there is no command, since Compose would take that for all of them. */
+export function commandFor(project: ComposeProject, words: string[], services: string[]): Command[] {
+  return services.length > 0 ? [composeCommand(project, words, services)] : []
 }

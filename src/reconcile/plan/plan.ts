@@ -1,15 +1,18 @@
 import { replicasByService } from '../../docker/containers.js'
+import type { Command } from '../../lib/text.js'
 import { isHookRunner } from '../../site/health/health.js'
 import type { Cause, ReceiptSubject } from '../causes.js'
 import type { Observation } from '../observe/observe.js'
 import { possibleStrays } from '../observe/start-survey.js'
 import type { InitStep, ReconcileOptions, Step, UpStep } from '../steps/step.js'
 import { buildStep } from './build-step.js'
-import { definitionCommands, plainUp } from './commands.js'
+import { commandFor, definitionCommands, plainUp } from './commands.js'
 import { healthCauses, initCauses, unreadyServices } from './conditions.js'
 import { nameSteps, orphanSteps, reattachSteps } from './preparation.js'
 import { changesSince, reasonsToAlwaysRunUp } from './receipt.js'
-import { repairsFor } from './repairs.js'
+import { type Remedy, remediesFor, remedyCauses, servicesToGet } from './remedies.js'
+import { renewSteps } from './renewal.js'
+import { restartSteps } from './restart-step.js'
 
 export interface Plan {
   cache: 'hit' | 'miss' | 'bypassed'
@@ -31,8 +34,12 @@ export function makePlan(observation: Observation, options: ReconcileOptions, do
   const first = init.some(({ commands }) => commands.list.length > 0)
     ? [...naming, ...data, ...init, ...build]
     : [...naming, ...init, ...build, ...(options.setupOnly ? [] : data)]
-  const last = options.setupOnly ? [] : [upStep(observation, options, [...done, ...first])].filter(isDue)
-  const steps = done.some(({ kind }) => kind === 'up') ? [] : [...first, ...last]
+  const building = build.flatMap(({ services }) => services)
+  const renew = options.setupOnly ? [] : renewSteps(observation, building)
+  const last = options.setupOnly ? [] : [upStep(observation, options, [...done, ...first, ...renew])].filter(isDue)
+  const steps = done.some(({ kind }) => kind === 'up')
+    ? restartSteps(observation, options, done)
+    : [...first, ...renew, ...last]
   const bypassed = options.force || alwaysBuilds(observation)
   return { cache: bypassed ? 'bypassed' : steps.length + done.length === 0 ? 'hit' : 'miss', steps }
 }
@@ -56,10 +63,15 @@ function initStep(observation: Observation, options: ReconcileOptions): InitStep
 
 function upStep(observation: Observation, options: ReconcileOptions, earlier: Step[]): UpStep {
   const { wanted, live, stored } = observation
-  const repairs = repairsFor(observation)
+  const remedies = remediesFor(observation)
   const unready = unreadyServices(observation)
   const changes = changesSince(observation)
-  const present = [...healthCauses(unready), ...repairs.causes, ...reasonsToAlwaysRunUp(observation)]
+  const present = [
+    ...healthCauses(unready),
+    ...remedyCauses(remedies),
+    ...driftCauses(observation),
+    ...reasonsToAlwaysRunUp(observation),
+  ]
   // A container's state is told once, and a first run needs no cause beyond the site not being up.
   const told = new Set(unready.map(({ container }) => container?.name))
   const isTold = (cause: Cause): boolean => isChangeOf(cause, 'container') && told.has(cause.name)
@@ -73,15 +85,35 @@ function upStep(observation: Observation, options: ReconcileOptions, earlier: St
   const commands = declared ? definitionCommands(observation, declared) : plainUp(observation, noBuild)
   const rebuilt = earlier.flatMap((step) => (step.kind === 'build' ? step.services : []))
   const edited = changes.flatMap((cause) => (isChangeOf(cause, 'service') ? [cause.name] : []))
-  const hooks = hooksOf(observation, [...rebuilt, ...repairs.recreated, ...edited])
+  const hooks = hooksOf(observation, [
+    ...rebuilt,
+    ...servicesToGet('recreate', remedies),
+    ...servicesToGet('restart', remedies),
+    ...edited,
+  ])
   return {
     kind: 'up',
     causes,
-    commands: { ...commands, list: [...repairs.commands, ...commands.list] },
+    commands: { ...commands, list: [...remedyCommands(observation, remedies), ...commands.list] },
     hooks,
     observation,
     options,
   }
+}
+
+/** What is stopped here, `up` starts again in the order of the dependencies. */
+function remedyCommands({ identity: { project } }: Observation, remedies: Remedy[]): Command[] {
+  return [
+    ...commandFor(project, ['unpause'], servicesToGet('unpause', remedies)),
+    ...commandFor(project, ['stop'], servicesToGet('restart', remedies)),
+    ...commandFor(project, ['up', '--no-start', '--force-recreate'], servicesToGet('recreate', remedies)),
+  ]
+}
+
+/** With a cache entry, its receipt tells the same. */
+function driftCauses({ drift = new Map(), stored }: Observation): Cause[] {
+  const changed = stored.entry ? [] : [...drift].filter(([, differs]) => differs)
+  return changed.map(([name]) => ({ kind: 'changed', subject: 'service', name, change: 'changed' }))
 }
 
 /** The causes that are told only when there is no other. */

@@ -12,6 +12,9 @@ import type { OrphansStep, Step } from '../steps/step.js'
 
 // The steps that keep data with its site. They come before anything that starts containers.
 
+/** No service has this hash, so Compose replaces the container. */
+export const PLACEHOLDER_HASH = 'placeholder'
+
 /** A renamed folder keeps its project. A project that the user has renamed stops under its old name. */
 export function nameSteps({ identity: { name } }: SiteFacts, { nameFile, formerContainers }: StartSurvey): Step[] {
   const keep: Step[] =
@@ -85,7 +88,7 @@ function orphansStep(step: Omit<OrphansStep, 'kind' | 'causes'>): OrphansStep[] 
   return services.length > 0 ? [{ kind: 'orphans', causes: [{ kind: 'orphans', services }], ...step }] : []
 }
 
-function placeholdersFor({ identity: { name = '', project } }: SiteFacts, stores: DataStore[]): HolderRequest[] {
+export function placeholdersFor({ identity: { name = '', project } }: SiteFacts, stores: DataStore[]): HolderRequest[] {
   const mounts = stores.flatMap(({ mount, source }) => (mount ? [{ ...mount, source }] : []))
   return [...groupBy(mounts, ({ service, replica }) => `${service}-${replica}`)].map(([container, group]) => {
     const labels = {
@@ -93,8 +96,7 @@ function placeholdersFor({ identity: { name = '', project } }: SiteFacts, stores
       service: group[0]?.service,
       'container-number': group[0]?.replica,
       oneoff: 'False',
-      // No service has this hash, so Compose replaces the container.
-      'config-hash': 'placeholder',
+      'config-hash': PLACEHOLDER_HASH,
       'project.working_dir': dirname(project.files.loaded[0] ?? ''),
       'project.config_files': project.files.loaded.join(),
     }

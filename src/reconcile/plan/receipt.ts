@@ -32,10 +32,18 @@ export function changesSince(observation: Observation): Cause[] {
   } = observation
   if (!entry) return [{ kind: 'no-entry' }]
   const parts = Object.keys(wanted.key) as (keyof CacheKey)[]
+  // That the model uses another image or network is told as a change of the model.
+  const used: Record<string, string[] | undefined> = {
+    image: wanted.images,
+    volume: Object.values(wanted.model?.volumes ?? {}).map(({ name }) => name),
+    network: Object.values(wanted.model?.networks ?? {}).map(({ name }) => name),
+  }
+  const followsFromModel = (subject: string, name: string): boolean =>
+    subject in used && !(used[subject]?.includes(name) && Object.hasOwn(entry.receipt[subject] ?? {}, name))
   const changesOf = ([subject, now]: [string, Record<string, string>]): Cause[] => {
     const then = entry.receipt[subject] ?? {}
     return unique([...Object.keys(now), ...Object.keys(then)])
-      .filter((name) => now[name] !== then[name])
+      .filter((name) => now[name] !== then[name] && !followsFromModel(subject, name))
       .map((name) => ({
         kind: 'changed',
         subject: subject as ReceiptSubject,
@@ -73,7 +81,7 @@ export function reasonsToAlwaysRunUp({ identity, wanted: { model, definition }, 
     ...services
       .filter(([, config]) => refreshesImage(config))
       .map(([service, { pull_policy = '' }]): Cause => ({ kind: 'pull-policy', service, policy: pull_policy })),
-    ...live.oneShotMounts.flatMap(({ service, doubt }): Cause[] =>
+    ...live.oneShotFiles.flatMap(({ service, doubt }): Cause[] =>
       doubt ? [{ kind: 'mounts-unchecked', service, doubt }] : [],
     ),
   ]
@@ -92,7 +100,6 @@ function receiptOf({
     service: Object.fromEntries(Object.entries(services).map(([name, service]) => [name, digest(service)])),
     project: { '': digest(rest) },
     variables: { '': variables },
-    'one-shot-files': Object.fromEntries(live.oneShotMounts.map((mounts) => [mounts.service, digest(mounts)])),
     image: Object.fromEntries([...live.images].map(([name, { id }]) => [name, id])),
     volume: Object.fromEntries(live.volumes.flatMap(({ name }) => (volumes.has(name) ? [[name, name]] : []))),
     network: Object.fromEntries([...live.networks].filter(([name]) => networks.has(name))),

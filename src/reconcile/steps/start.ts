@@ -1,14 +1,10 @@
 import { type Model, refreshesImage } from '../../compose/model.js'
 import { findImages } from '../../docker/images.js'
 import { hasErrorCode, SitectlError } from '../../lib/errors.js'
+import { abridge, commandText } from '../../lib/text.js'
+import { type CrashCounts, timeToProve } from '../../site/health/crashes.js'
 import { diagnose } from '../../site/health/diagnose.js'
-import {
-  DEFAULT_WAIT_SECONDS,
-  HealthWatcher,
-  type StartCommands,
-  type WaitResult,
-  type Watch,
-} from '../../site/health/watcher.js'
+import { DEFAULT_WAIT_SECONDS, HealthWatcher, type StartCommands, type WaitResult } from '../../site/health/watcher.js'
 import { modelOf } from '../../site/identity/identify.js'
 import type { Observation } from '../observe/observe.js'
 import { unreadyServices } from '../plan/conditions.js'
@@ -17,7 +13,11 @@ import { StartFailure } from '../start-failure.js'
 import { runCommands } from './run-commands.js'
 import type { UpStep } from './step.js'
 
-interface Start {
+/** A crash that comes later than this after the start is left for the next look to find. */
+const LONGEST_WATCH_MS = 30_000
+
+/** One start of the services. Any failure is explained by the service at its root. */
+export interface ServiceStart {
   run: Run
   step: UpStep
   model: Model
@@ -25,36 +25,62 @@ interface Start {
   waitSeconds: number
 }
 
-/**
- * Runs the up commands and waits for health. Any failure is explained by the service at its root.
- * Resolves to an observation in which every service is ready.
- */
-export async function startServices(
-  run: Run,
-  step: UpStep,
+export function beginStart(run: Run, step: UpStep, crashes: CrashCounts | undefined): ServiceStart {
+  const { site, engine, reporter } = run
+  const { identity, wanted, stored } = step.observation
+  const model = modelOf(identity)
+  const waitSeconds = step.options.waitSeconds ?? DEFAULT_WAIT_SECONDS
+  // One that kept crashing starts afresh, and has to last longer than it did.
+  const proofs = unreadyServices(step.observation).flatMap(({ service, reason, container }): [string, number][] =>
+    container && (reason.kind === 'crashing' || reason.kind === 'restarting')
+      ? [[service, Math.min(timeToProve(container, stored.record.lastStart?.crashes), LONGEST_WATCH_MS)]]
+      : [],
+  )
+  const told = new Set<string>()
+  const watcher = new HealthWatcher({
+    engine,
+    model,
+    oneShots: wanted.oneShots,
+    crashes,
+    starting: new Map(proofs),
+    waitSeconds,
+    signal: site.checkout.signal,
+    onWait(awaited, childActive) {
+      for (const { reason, services } of awaited) {
+        // The start may yet install it, so this is no failure.
+        if (reason.kind !== 'no-probe-program' || told.has(reason.program)) continue
+        told.add(reason.program)
+        reporter.warn(`The healthcheck of ${abridge(services)} runs ${reason.program}, which is not in the image.`)
+      }
+      reporter.waiting(awaited, childActive)
+    },
+  })
+  return { run, step, model, watcher, waitSeconds }
+}
+
+export async function runUpCommands(start: ServiceStart): Promise<void> {
+  await runWatched(start).catch(async (error: unknown) => {
+    if (!(await shouldRetryAfterUnhealthyDependency(start, error))) throw error
+    await runWatched(start)
+  })
+}
+
+/** Resolves to an observation in which every service is ready. */
+export async function waitUntilReady(
+  start: ServiceStart,
   observeAgain: () => Promise<Observation>,
 ): Promise<Observation> {
-  const { site, engine, reporter } = run
-  const model = modelOf(step.observation.identity)
-  const waitSeconds = step.options.waitSeconds ?? DEFAULT_WAIT_SECONDS
-  const { oneShots } = step.observation.wanted
-  const onWait: Watch['onWait'] = (awaited, childActive) => reporter.waiting(awaited, childActive)
-  const watcher = new HealthWatcher({ engine, model, oneShots, waitSeconds, signal: site.checkout.signal, onWait })
-  const start = { run, step, model, watcher, waitSeconds }
-  await runUpCommands(start).catch(async (error: unknown) => {
-    if (!(await shouldRetryAfterUnhealthyDependency(start, error))) throw error
-    await runUpCommands(start)
-  })
   for (;;) {
-    const result = await watcher.wait()
+    const result = await start.watcher.wait()
     if (result.outcome !== 'ready') throw await explainWait(start, result)
     const observation = await observeAgain()
     // A service can fail just after the wait has passed it.
     if (unreadyServices(observation).length === 0) return observation
+    start.watcher.inspectFromNowOn(observation.live.containers.filter(({ detail }) => detail?.restartCount))
   }
 }
 
-async function runUpCommands(start: Start): Promise<void> {
+async function runWatched(start: ServiceStart): Promise<void> {
   const { run, step, watcher } = start
   const { signal: interrupted } = run.site.checkout
   const [stop, ended] = [new AbortController(), new AbortController()]
@@ -69,10 +95,13 @@ async function runUpCommands(start: Start): Promise<void> {
   if (ran.status === 'rejected') throw await explainCommand(start, ran.reason)
 }
 
-function startCommands({ run, step, model }: Start, ended: AbortSignal): StartCommands {
+function startCommands({ run, step, model }: ServiceStart, ended: AbortSignal): StartCommands {
   const { wanted, live } = step.observation
   const older = new Set(live.containers.map(({ id }) => id))
   let unpulled = wanted.images.filter((name) => !live.images.has(name))
+  const commandsPull = /\s(--pull[= ]always|--build|pull|build)(\s|$)/m.test(
+    (wanted.definition.docker_compose_up ?? []).map(commandText).join('\n'),
+  )
   return {
     ended,
     // Older containers are in Compose's hands, and a definition's own commands may stop what they please.
@@ -80,13 +109,13 @@ function startCommands({ run, step, model }: Start, ended: AbortSignal): StartCo
     async isPulling() {
       const pulled = await findImages(run.engine, unpulled)
       unpulled = unpulled.filter((name) => !pulled.has(name))
-      return unpulled.length > 0 || Object.values(model.services).some(refreshesImage)
+      return unpulled.length > 0 || commandsPull || Object.values(model.services).some(refreshesImage)
     },
   }
 }
 
 /** Compose gives up at once on a dependency that was unhealthy for want of a service which it has just started. */
-async function shouldRetryAfterUnhealthyDependency({ step, watcher }: Start, error: unknown): Promise<boolean> {
+async function shouldRetryAfterUnhealthyDependency({ step, watcher }: ServiceStart, error: unknown): Promise<boolean> {
   const unhealthy = new Set(
     step.observation.live.containers.filter(({ health }) => health === 'unhealthy').map(({ id }) => id),
   )
@@ -96,14 +125,14 @@ async function shouldRetryAfterUnhealthyDependency({ step, watcher }: Start, err
 }
 
 async function explainWait(
-  { run, model, watcher, waitSeconds }: Start,
+  { run, model, watcher, waitSeconds }: ServiceStart,
   { outcome, view }: WaitResult,
 ): Promise<StartFailure> {
   if (outcome === 'failed') return new StartFailure(await diagnose({ ...run, model }, view))
   return new StartFailure(await diagnose({ ...run, model }, view, watcher.since), { timedOutAfter: waitSeconds })
 }
 
-async function explainCommand({ run, model, watcher }: Start, error: unknown): Promise<unknown> {
+async function explainCommand({ run, model, watcher }: ServiceStart, error: unknown): Promise<unknown> {
   if (!(error instanceof SitectlError && hasErrorCode(error, 'CommandFailed'))) return error
   const diagnosis = await diagnose({ ...run, model }, await watcher.look(), watcher.since)
   const [root] = diagnosis.roots

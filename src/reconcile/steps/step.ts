@@ -12,6 +12,7 @@ export type Step =
   | StopStep
   | OrphansStep
   | ReattachStep
+  | RenewStep
   | InitStep
   | BuildStep
   | UpStep
@@ -74,6 +75,12 @@ export interface ReattachStep extends Kind<'reattach'> {
   placeholders: HolderRequest[]
 }
 
+export interface RenewStep extends Kind<'renew'> {
+  containers: Container[]
+  volumes: string[]
+  placeholders: HolderRequest[]
+}
+
 export interface InitStep extends Converging<'init'> {
   artifacts: Artifact[]
 }
@@ -82,7 +89,7 @@ export interface BuildStep extends Converging<'build'> {
   services: string[]
 }
 
-export interface UpStep extends Converging<'up'> {
+export interface UpStep extends Converging<'up' | 'restart'> {
   /** The pre_start hooks that Compose will run, and the earlier runners that it will clear away first. */
   hooks: { service: string; programs: string[]; staleRunners: string[] }[]
 }

@@ -1,26 +1,41 @@
 import { saveCacheEntry } from '../../cache/save.js'
+import { isAlive } from '../../docker/containers.js'
 import { surveyData } from '../../site/data/survey.js'
-import { recordImages, recordUpFinished, recordUpStarted } from '../../state/record-changes.js'
+import {
+  recordHooksRun,
+  recordImages,
+  recordInitApplied,
+  recordUpFinished,
+  recordUpStarted,
+} from '../../state/record-changes.js'
 import { recordHoldings } from '../claim.js'
 import { builtByUp } from '../image-records.js'
-import { inlineRecordFor } from '../observe/inline-content.js'
+import { afterStart, beforeStart } from '../last-start.js'
 import { hintsFrom, type Observation, observe, withRecord } from '../observe/observe.js'
-import { afterRunning } from '../observe/one-shot-mounts.js'
 import { cacheEntryFor } from '../plan/receipt.js'
+import { restartsDue } from '../plan/restart-step.js'
 import type { Run } from '../run.js'
-import { startServices } from './start.js'
+import { beginStart, runUpCommands, waitUntilReady } from './start.js'
 import type { UpStep } from './step.js'
 
-/** The last step, and the only one that marks the cache. */
+/** Starts the services and waits for them. Only this marks the cache, and only when no restart is due any more. */
 export async function runUp(run: Run, step: UpStep): Promise<Observation> {
   const { observation } = step
-  const before = withRecord(observation, recordUpStarted(observation.stored.record, inlineRecordFor(observation)))
-  const ready = await startServices(run, step, () => observe(run, { hints: hintsFrom(before), reuse: before }))
+  let before = withRecord(observation, recordUpStarted(observation.stored.record, beforeStart(observation)))
+  const observeAgain = (): Promise<Observation> => observe(run, { hints: hintsFrom(before), reuse: before })
+  const start = beginStart(run, step, before.stored.record.lastStart?.crashes)
+  await runUpCommands(start)
+  before = withRecord(before, recordHooksRun(before.stored.record))
+  // A service that holds a dead address might never become healthy, so it is restarted before the wait.
+  const early = step.kind === 'up' && observation.live.containers.some(isAlive) ? await observeAgain() : undefined
+  const ready = early && restartsDue(early).length > 0 ? early : await waitUntilReady(start, observeAgain)
   run.site.checkout.signal?.throwIfAborted()
+
   // Only now do the volumes exist that the start has made.
   const held = recordHoldings(run.site, ready, await surveyData(ready, run.site.definition, run.engine))
-  const now = withRecord(ready, recordUpFinished(recordImages(held, builtByUp(before, ready))))
-  const oneShotMounts = afterRunning(before.live.oneShotMounts, now.live.oneShotMounts)
-  saveCacheEntry(cacheEntryFor({ ...now, live: { ...now.live, oneShotMounts } }))
+  const record = recordImages(held, builtByUp(before, ready))
+  if (restartsDue(ready).length > 0) return withRecord(ready, recordInitApplied(record))
+  const now = withRecord(ready, recordUpFinished(record, afterStart(ready)))
+  saveCacheEntry(cacheEntryFor(now))
   return now
 }

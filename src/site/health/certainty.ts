@@ -1,33 +1,39 @@
-import type { Container } from '../../docker/containers.js'
 import type { ServiceHealth } from './health.js'
 
 /** A service may crash a few times while it waits for another one. */
 const RESTARTS_ALLOWED = 3
-const PROBATION_MS = 3000
+/** What a dependency without a healthcheck is given to boot. */
+const BOOT_MS = 30_000
 
 export interface Circumstances {
   /** When the start began. */
   since: number
+  at: number
   /** Since when no service has been starting; absent while one is. */
   quietSince: number | undefined
+  /** The count of restarts that shows a crash in a try that began after that. */
+  restartsAfterQuiet?: number
+  /** Something that it may need has just started, and has no healthcheck to say when it is ready. */
+  needsBootingService?: boolean
 }
 
-/** Whether waiting longer cannot make this service ready. */
-export function cannotBecomeReady({ status, container }: ServiceHealth, { since, quietSince }: Circumstances): boolean {
+/** Whether waiting longer is of no use. */
+export function cannotBecomeReady({ status, reason, container }: ServiceHealth, circumstances: Circumstances): boolean {
+  const { since, at, quietSince, restartsAfterQuiet = 0, needsBootingService } = circumstances
   if (status === 'absent') return quietSince !== undefined
   if (status !== 'failed') return false
   const detail = container?.detail
-  if (container?.state === 'restarting')
-    return quietSince !== undefined && (detail?.restartCount ?? 0) >= RESTARTS_ALLOWED
+  if (reason.kind === 'restarting' || reason.kind === 'crashing') {
+    if (quietSince === undefined || (needsBootingService && at - quietSince < BOOT_MS)) return false
+    // Only between two tries does it show its exit code, so one more try is given to catch that.
+    return (
+      (detail?.restartCount ?? 0) >=
+      Math.max(RESTARTS_ALLOWED, restartsAfterQuiet) + (reason.kind === 'crashing' ? 1 : 0)
+    )
+  }
+  // It has done no harm, so the rest may start before it is reported.
+  if (reason.kind === 'exited' && reason.code === 0) return quietSince !== undefined
   if (container?.state !== 'running' || !detail || detail.startedAt >= since) return true
   // It was unhealthy before, perhaps for want of a service that is now back: it gets one more probe.
   return quietSince !== undefined && (detail.lastProbe?.startedAt ?? 0) > quietSince
-}
-
-/** A crash loop looks like a running service between crashes, so after one, half a second proves nothing. */
-export function onProbation(health: ServiceHealth, restarted: Container[], at: number): ServiceHealth {
-  const isUnproven = ({ service, health: probed, detail }: Container): boolean =>
-    service === health.service && !probed && at - (detail?.startedAt ?? 0) < PROBATION_MS
-  const container = health.status === 'ready' ? restarted.find(isUnproven) : undefined
-  return container ? { ...health, container, status: 'starting', reason: { kind: 'restarted' } } : health
 }

@@ -1,25 +1,32 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Model } from '../../compose/model.js'
+import { selectedPart } from '../../compose/model.js'
 import { type Container, listContainers, withDetail } from '../../docker/containers.js'
 import type { Engine } from '../../docker/engine.js'
 import { steadyNow } from '../../lib/clock.js'
-import { cannotBecomeReady, onProbation } from './certainty.js'
-import { assessHealth, groupByReason, isFine, needsDetail, type ServiceGroup, type ServiceHealth } from './health.js'
+import { cannotBecomeReady } from './certainty.js'
+import { mayHaveCrashed } from './crashes.js'
+import {
+  assessHealth,
+  groupByReason,
+  type HealthFacts,
+  isFine,
+  needsDetail,
+  type ServiceGroup,
+  type ServiceHealth,
+} from './health.js'
 import { findRootCauses } from './root-cause.js'
 
 export const DEFAULT_WAIT_SECONDS = 600
 const POLL_MS = 50
 const POLL_BESIDE_COMMANDS_MS = 250
+/** How often a healthcheck that has not passed yet is looked into. */
+const PROBE_LOOK_MS = 1000
 /** Time for Compose to finish by itself once a service has failed, so that the others are not left half started. */
 const GRACE_MS = 1500
 
-export interface Watch {
+export interface Watch extends Omit<HealthFacts, 'containers' | 'at'> {
   engine: Engine
-  model: Model
-  oneShots: string[]
   waitSeconds: number
-  /** Inspect every container that no healthcheck vouches for: only that shows one between two crashes. */
-  thorough?: boolean
   signal?: AbortSignal
   onWait?(awaited: ServiceGroup[], besideCommands: boolean): void
 }
@@ -41,29 +48,52 @@ export interface HealthView {
 
 export type WaitResult = { outcome: 'ready' | 'failed' | 'timeout'; view: HealthView }
 
+/** The time since no service has been starting, and the restarts that each container had made or begun by then. */
+interface Quiet {
+  since: number
+  tries: Map<string, number>
+}
+
 /** Follows a site's health through one start or one check. */
 export class HealthWatcher {
   readonly since = steadyNow()
   readonly #watch: Watch
   readonly #crashed = new Set<string>()
-  #inspectAll: boolean
-  #deadline: number | undefined
+  /** Those whose probe cannot find its program. */
+  readonly #probed = new Set<string>()
+  /** By container and start time. */
+  readonly #firstSeen = new Map<string, number>()
+  #probesSeenAt = 0
+  #waited = 0
 
   constructor(watch: Watch) {
     this.#watch = watch
-    this.#inspectAll = watch.thorough ?? false
+  }
+
+  inspectFromNowOn(crashed: Container[]): void {
+    for (const { id } of crashed) this.#crashed.add(id)
   }
 
   async look(): Promise<HealthView> {
-    const { engine, model, oneShots } = this.#watch
+    const { engine, model, crashes, hooksUnprovenSince, starting } = this.#watch
     const at = steadyNow()
-    const containers = await withDetail(engine, await listContainers(engine, model.name), (each) =>
-      this.#isSuspect(each),
-    )
-    this.#inspectAll = false
-    const restarted = containers.filter(({ detail }) => detail?.restartCount)
-    for (const { id } of restarted) this.#crashed.add(id)
-    const services = assessHealth({ model, oneShots, containers, at }).map((each) => onProbation(each, restarted, at))
+    const looksAtProbes = at - this.#probesSeenAt >= PROBE_LOOK_MS
+    if (looksAtProbes) this.#probesSeenAt = at
+    const isSuspect = (container: Container): boolean => {
+      const { id, state, health, service } = container
+      const config = model.services[service]
+      if (needsDetail(container) || state === 'restarting' || health === 'unhealthy' || this.#crashed.has(id))
+        return true
+      if (starting?.has(service) || (health === 'starting' && this.#probed.has(id))) return true
+      if (hooksUnprovenSince !== undefined && config?.post_start) return true
+      return looksAtProbes && (health === 'starting' || mayHaveCrashed(container, config, crashes, at))
+    }
+    const listed = await withDetail(engine, await listContainers(engine, model.name), isSuspect)
+    const containers = listed.map((container) => this.#onSteadyClock(container, at))
+    this.inspectFromNowOn(containers.filter(({ detail }) => detail?.restartCount))
+    const services = assessHealth({ ...this.#watch, containers, at })
+    for (const { reason, container } of services)
+      if (container && reason.kind === 'no-probe-program') this.#probed.add(container.id)
     return { containers, services, at }
   }
 
@@ -75,46 +105,83 @@ export class HealthWatcher {
   async wait(commands: StartCommands): Promise<WaitResult | undefined>
   async wait(commands?: StartCommands): Promise<WaitResult | undefined> {
     const { model, waitSeconds, signal, onWait } = this.#watch
-    let quietSince: number | undefined
+    let quiet: Quiet | undefined
     let failedAt: number | undefined
     for (let view: HealthView | undefined; ; ) {
       if (commands) await pause(view, POLL_BESIDE_COMMANDS_MS, commands.ended).catch(() => {})
       else if (view) await pause(view, POLL_MS, signal)
       if (commands?.ended.aborted) return undefined
+      const last = view?.at
       view = await this.look()
-      const { at } = view
       const unready = view.services.filter((each) => !isFine(each))
       if (!commands && unready.length === 0) return { outcome: 'ready', view }
-      if (this.#deadline === undefined && (!commands || (await hasBegun(view, commands))))
-        this.#deadline = at + waitSeconds * 1000
+      if (!commands || (await isWaitingForServices(view, commands))) this.#waited += view.at - (last ?? view.at)
       if (commands?.ended.aborted) return undefined
 
       const starting = unready.filter(({ status }) => status === 'starting')
-      quietSince = starting.length > 0 ? undefined : (quietSince ?? at)
+      quiet = starting.some(({ container }) => !this.#crashed.has(container?.id ?? ''))
+        ? undefined
+        : (quiet ?? quietFrom(view))
       const { roots } = findRootCauses(model, unready)
-      const suspects = commands
-        ? unready.filter(({ status, container }) => status === 'failed' && container && commands.mayBlame(container))
-        : roots
-      if (suspects.some((each) => cannotBecomeReady(each, { since: this.since, quietSince }))) {
-        failedAt ??= at
-        if (!commands || at - failedAt >= GRACE_MS) return { outcome: 'failed', view }
+      const suspects = commands ? unready.filter((each) => stopsCommands(each, commands)) : roots
+      if (this.#anyCannotBecomeReady(suspects, view, quiet)) {
+        failedAt ??= view.at
+        if (!commands || view.at - failedAt >= GRACE_MS) return { outcome: 'failed', view }
       }
-      if (this.#deadline !== undefined && at >= this.#deadline) return { outcome: 'timeout', view }
+      if (this.#waited >= waitSeconds * 1000) return { outcome: 'timeout', view }
       const awaited = commands ? starting.filter(({ container }) => !container?.young) : roots
       if (awaited.length > 0) onWait?.(groupByReason(awaited), commands !== undefined)
     }
   }
 
-  #isSuspect(container: Container): boolean {
-    const { id, state, health } = container
-    if (this.#inspectAll && health !== 'healthy') return true
-    return needsDetail(container) || state === 'restarting' || health === 'unhealthy' || this.#crashed.has(id)
+  #anyCannotBecomeReady(suspects: ServiceHealth[], { services, at }: HealthView, quiet: Quiet | undefined): boolean {
+    const { since } = this
+    const booting = services.filter(
+      ({ reason, container }) => reason.kind === 'running' && container && container.upAtMost <= at - since + 1000,
+    )
+    const needsBootingService = (service: string): boolean => {
+      const needed = Object.keys(selectedPart(this.#watch.model, [service]).services)
+      // One that declares no dependency may need any.
+      return booting.some((each) => needed.length === 1 || needed.includes(each.service))
+    }
+    return suspects.some((each) =>
+      cannotBecomeReady(each, {
+        since,
+        at,
+        quietSince: quiet?.since,
+        restartsAfterQuiet: quiet?.tries.get(each.container?.id ?? ''),
+        needsBootingService: each.status === 'failed' && needsBootingService(each.service),
+      }),
+    )
+  }
+
+  /** When the daemon's clock is set forward, a container seems to start in the future, and would never settle. */
+  #onSteadyClock(container: Container, at: number): Container {
+    const { id, detail } = container
+    if (!detail) return container
+    const key = `${id} ${detail.startedAt}`
+    const startedAt = this.#firstSeen.get(key) ?? Math.min(detail.startedAt, Math.max(at, steadyNow()))
+    this.#firstSeen.set(key, startedAt)
+    return { ...container, detail: { ...detail, startedAt } }
   }
 }
 
-/** The clock starts once the containers exist, so that a slow pull does not use it up. */
-async function hasBegun({ services }: HealthView, commands: StartCommands): Promise<boolean> {
-  if (services.some(({ status }) => status === 'starting')) return true
+/** A service that exits 0 does not keep Compose from starting the rest. */
+function stopsCommands({ status, container }: ServiceHealth, commands: StartCommands): boolean {
+  return status === 'failed' && container !== undefined && container.exitCode !== 0 && commands.mayBlame(container)
+}
+
+function quietFrom({ containers, at }: HealthView): Quiet {
+  const tries = containers.map(({ id, state, detail }): [string, number] => [
+    id,
+    (detail?.restartCount ?? 0) + (state === 'restarting' ? 1 : 2),
+  ])
+  return { since: at, tries: new Map(tries) }
+}
+
+/** A pull or a build does not use up the wait. */
+async function isWaitingForServices({ services }: HealthView, commands: StartCommands): Promise<boolean> {
+  if (services.some(({ status, container }) => status === 'starting' && container)) return true
   return services.every(({ container }) => container) && !(await commands.isPulling())
 }
 

@@ -79,11 +79,11 @@ export function ownerError({ dir, env }: Checkout, { name, live }: OwnershipFact
 }
 
 /** Plain Compose, run through a symlink, names the project after the link. */
-export function checkLinkName({ dir, typedDir }: Checkout, { name, live }: OwnershipFacts): void {
+export function linkNameError({ dir, typedDir }: Checkout, { name, live }: OwnershipFacts): SitectlError | undefined {
   const linked = folderName(typedDir)
   const hasVolumes = (project: string): boolean => live.volumes.some((volume) => volume.project === project)
-  if (name !== folderName(dir) || !hasVolumes(linked) || hasVolumes(name)) return
-  throw new SitectlError(
+  if (name !== folderName(dir) || !hasVolumes(linked) || hasVolumes(name)) return undefined
+  return new SitectlError(
     `This checkout's project is "${name}", after its real folder, but the data is in "${linked}", named after the symlink ${typedDir}.`,
     {
       code: 'ProjectNamedAfterLink',
