@@ -45,6 +45,7 @@ export interface Service {
   group_add?: (string | number)[]
   entrypoint?: string[] | null
   command?: string[] | null
+  label_file?: string[]
   post_start?: object[]
   pre_start?: { command?: string[]; image?: string }[]
 }

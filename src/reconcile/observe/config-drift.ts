@@ -3,7 +3,7 @@ import { isConfigHash, readConfigHashes } from '../../compose/config-hashes.js'
 import { type Model, type Service, sharedServices } from '../../compose/model.js'
 import { replicasByService } from '../../docker/containers.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
-import { changesSince } from '../plan/receipt.js'
+import { isAsLastRun } from '../plan/receipt.js'
 import type { Observation } from './observe.js'
 
 /** For each service with containers: whether Compose would recreate them for its configuration. `null` is "not known". */
@@ -15,31 +15,25 @@ export async function readConfigDrift(observation: Observation): Promise<ConfigD
     identity: { project, loaded, provisional },
     wanted,
     live,
-    stored,
   } = observation
   const replicas = replicasByService(live.containers)
   if (!loaded?.model || replicas.size === 0) return new Map()
   const { model } = loaded
   // Some versions print another hash than they put on the container, as with label_file.
-  const changed = new Set(
-    changesSince(observation).flatMap((cause) => (cause.kind === 'changed' ? [`${cause.subject} ${cause.name}`] : [])),
-  )
-  const isAsLastRun = (service: string): boolean =>
-    stored.entry !== undefined &&
-    !changed.has(`service ${service}`) &&
-    !replicas.get(service)?.some(({ name }) => changed.has(`container ${name}`))
+  const isUnchanged = (name: string): boolean => isAsLastRun(observation, name, replicas.get(name) ?? [])
   const names = Object.keys(model.services).filter((name) => replicas.has(name))
   const comparable = !provisional && !upHasOwnContext(wanted.definition)
-  const needsHashes = comparable && !names.every(isAsLastRun)
+  const needsHashes = comparable && !names.every(isUnchanged)
   const hashes = needsHashes
     ? await readConfigHashes(project, loaded.json, (name) => replicas.get(name)?.[0]?.id)
     : new Map<string, string>()
   const driftOf = (name: string): boolean | null => {
     const service = model.services[name] ?? {}
-    if (comparable && isAsLastRun(name)) return false
+    if (comparable && isUnchanged(name)) return false
     if (changesAtStart(model, service) || !sharedServices(service).every((host) => replicas.has(host.service)))
       return null
     const hash = hashes.get(name)
+    if (service.label_file && replicas.get(name)?.some(({ configHash }) => configHash !== hash)) return null
     return anyOf(
       (replicas.get(name) ?? []).map(({ configHash }) =>
         hash && isConfigHash(configHash) ? configHash !== hash : null,

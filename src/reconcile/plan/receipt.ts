@@ -60,6 +60,19 @@ export function changesSince(observation: Observation): Cause[] {
   ]
 }
 
+/** Whether a service has the configuration and the containers that the last run left it with. */
+export function isAsLastRun(
+  { wanted, stored: { entry } }: Observation,
+  service: string,
+  containers: Container[],
+): boolean {
+  const { service: services, container: left } = entry?.receipt ?? {}
+  return (
+    services?.[service] === digest(wanted.model?.services[service]) &&
+    containers.every(({ name, id }) => left?.[name]?.startsWith(id))
+  )
+}
+
 /** Why `up` might act although nothing has changed. */
 export function reasonsToAlwaysRunUp({ identity, wanted: { model, definition }, live }: Observation): Cause[] {
   if (!model) return []
@@ -104,7 +117,7 @@ function receiptOf({
     volume: Object.fromEntries(live.volumes.flatMap(({ name }) => (volumes.has(name) ? [[name, name]] : []))),
     network: Object.fromEntries([...live.networks].filter(([name]) => networks.has(name))),
     container: Object.fromEntries(
-      replicas.map(({ name, id, state, networks }) => [name, digest([id, state, networks])]),
+      replicas.map(({ name, id, state, networks }) => [name, `${id} ${digest([state, networks])}`]),
     ),
   }
 }

@@ -20,7 +20,9 @@ export function restartSteps(observation: Observation, options: ReconcileOptions
   const restarted = unique(remedies.map(({ service }) => service)).filter((service) => !recreated.includes(service))
   const list = [
     ...commandFor(project, ['up', '-d', '--no-deps', '--force-recreate'], recreated),
-    ...commandFor(project, ['restart', '--no-deps'], restarted),
+    // Not `restart`, which runs no hooks in some versions.
+    ...commandFor(project, ['stop'], restarted),
+    ...commandFor(project, ['up', '-d', '--no-deps', '--no-recreate'], restarted),
   ]
   return [
     {
