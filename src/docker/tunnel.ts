@@ -25,6 +25,12 @@ export function openTunnel({ dir, env }: Target): Tunnel {
     child.on('close', () => resolve(daemonError(said)))
   })
 
+  const kill = (): void => {
+    child.kill('SIGKILL')
+    // What the child started (ssh, or the real CLI behind a script) may hang on and keep this pipe open.
+    child.stderr.destroy()
+  }
+
   const socket = new Duplex({
     allowHalfOpen: false,
     read: () => child.stdout.resume(),
@@ -34,7 +40,7 @@ export function openTunnel({ dir, env }: Target): Tunnel {
       // Unread output would keep the child, and so this process, from ending.
       child.stdout.destroy()
       // A child that is failing gets a moment to say why. A newer Docker CLI survives SIGTERM here.
-      setTimeout(() => child.kill('SIGKILL'), 200).unref()
+      setTimeout(kill, 200).unref()
       done(error)
     },
   })

@@ -13,8 +13,9 @@ export async function checkBuildx(target: Target, composeVersion: string): Promi
   if (!ok) return 'not installed'
   const [buildx, compose] = [stdout, composeVersion].map((text) => /\d+\.\d+\.\d+/.exec(text)?.[0])
   if (!buildx) return stdout.trim()
-  if (!compose || isOlder(compose, NEEDS.compose) || !isOlder(buildx, NEEDS.buildx)) return buildx
-  throw new SitectlError(`${buildx} is too old: Compose ${compose} builds only with ${NEEDS.buildx} or newer.`, {
+  // A Compose that says "dev" counts as the newest.
+  if ((compose && isOlder(compose, NEEDS.compose)) || !isOlder(buildx, NEEDS.buildx)) return buildx
+  throw new SitectlError(`${buildx} is too old: this Compose builds only with ${NEEDS.buildx} or newer.`, {
     code: 'BuildxTooOld',
     advice: ['Upgrade it (often the package docker-buildx-plugin): https://github.com/docker/buildx#installing'],
   })

@@ -28,6 +28,7 @@ test('a stopped daemon and an old Compose are each named', async ({ sandbox }) =
 
 test.for([
   ['2.40.2', 'v0.13.1+ds1', [1, 'Buildx error']],
+  ['dev', 'v0.0.0', [1, 'Buildx error']],
   ['2.40.1', 'v0.13.1+ds1', [0]],
   ['5.5.1', 'v0.17.0-desktop.1', [0]],
 ])('Compose %s with Buildx %s', async ([compose, buildx, found], { sandbox }) => {
