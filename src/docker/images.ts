@@ -11,8 +11,6 @@ export interface Image {
   builtByClassicBuilder: boolean
   /** The Compose project that built it, on whichever machine. */
   project?: string
-  /** Whether a registry has it. The containerd store gives a digest to every image, so there it cannot tell. */
-  registry?: 'yes' | 'no' | 'maybe'
 }
 
 export interface InspectedImage extends Image {
@@ -23,8 +21,15 @@ export interface InspectedImage extends Image {
 
 interface Identity {
   Id: string
-  RepoDigests?: string[] | null
   Manifests?: { ID: string }[] | null
+}
+
+export interface Arrival {
+  /** Whether the daemon's recent events show that it was pulled. */
+  pulled: boolean
+  /** A registry is known to have it. The containerd store gives a digest to every image, so there it never is. */
+  inRegistry: boolean
+  at: number | undefined
 }
 
 interface Summary extends Identity {
@@ -34,6 +39,7 @@ interface Summary extends Identity {
 
 interface Inspection extends Identity {
   Config?: { User?: string; Labels?: Labels; Healthcheck?: { Test?: string[] }; OnBuild?: string[] | null } | null
+  RepoDigests?: string[] | null
   Metadata?: { LastTagTime?: string }
 }
 
@@ -63,9 +69,12 @@ export function runsImage({ imageId, imageLabel = '' }: Container, image: Image)
   return imageId === image.id || image.manifests.includes(imageLabel)
 }
 
-/** Whether this name got its image by a pull, as far as the daemon's recent events tell, and when it got it. */
-export async function lastArrival(engine: Engine, name: string): Promise<{ pulled: boolean; at: number | undefined }> {
+/** How and when this name got its image. `undefined` for one that cannot have been pulled. */
+export async function lastArrival(engine: Engine, name: string): Promise<Arrival | undefined> {
   const [{ clockOffset }, image] = await Promise.all([engine.info(), readImage(engine, name)])
+  // A list that is filtered by tag leaves these out.
+  if (!image?.RepoDigests?.length) return undefined
+  const inRegistry = !image.RepoDigests.some((each) => each.endsWith(`@${image.Id}`))
   // With an end in the past, the daemon answers at once.
   const until = (Date.now() - clockOffset) / 1000
   const filters = encodeURIComponent(JSON.stringify({ type: ['image'], event: ['pull'] }))
@@ -76,9 +85,9 @@ export async function lastArrival(engine: Engine, name: string): Promise<{ pulle
   const pull = events.findLast(({ Actor }) => isSameImageName(Actor?.ID ?? '', name))
   const pulledAt = Math.ceil((pull?.timeNano ?? 0) / 1e6)
   // The classic store does not count a pull as tagging.
-  const taggedAt = Date.parse(image?.Metadata?.LastTagTime ?? '') || 0
+  const taggedAt = Date.parse(image.Metadata?.LastTagTime ?? '') || 0
   const at = Math.max(pulledAt, taggedAt)
-  return { pulled: pull !== undefined && pulledAt >= taggedAt, at: at > 0 ? at + clockOffset : undefined }
+  return { pulled: pull !== undefined && pulledAt >= taggedAt, inRegistry, at: at > 0 ? at + clockOffset : undefined }
 }
 
 export function isSameImageName(one: string, other: string): boolean {
@@ -124,13 +133,11 @@ function readImage(engine: Engine, name: string): Promise<Inspection | undefined
   })
 }
 
-function imageOf({ Id, Manifests, RepoDigests }: Identity, labels: Labels): Image {
-  const digests = RepoDigests ?? []
+function imageOf({ Id, Manifests }: Identity, labels: Labels): Image {
   return {
     id: Id,
     manifests: (Manifests ?? []).map(({ ID }) => ID),
     builtByClassicBuilder: labels?.[`${LABEL}image.builder`] === 'classic',
     project: labels?.[`${LABEL}project`],
-    registry: digests.length === 0 ? 'no' : digests.some((each) => each.endsWith(`@${Id}`)) ? 'maybe' : 'yes',
   }
 }

@@ -26,8 +26,7 @@ export interface OriginRequest {
 /** Judges an image whose id is not the recorded one. */
 export async function originOf(request: OriginRequest): Promise<ImageOrigin | undefined> {
   const { engine, record, model, service, name, image, prefersPull, hasOwnCommands } = request
-  const mayBePulled = model.services[service]?.image !== undefined && image.registry !== 'no'
-  const arrival = mayBePulled ? await lastArrival(engine, name) : undefined
+  const arrival = model.services[service]?.image === undefined ? undefined : await lastArrival(engine, name)
   const pulled: ImageOrigin = { kind: 'pulled', at: arrival?.at }
   if (arrival?.pulled) return pulled
 
@@ -39,9 +38,9 @@ export async function originOf(request: OriginRequest): Promise<ImageOrigin | un
   if (!isRecordedElsewhere) {
     // The daemon forgets its events, so an older pull shows only in that no build here explains the image.
     const isUnlabelled = image.project === undefined && !hasOwnCommands
-    if (mayBePulled && (image.registry === 'yes' || isUnlabelled)) return pulled
+    if (arrival && (arrival.inRegistry || isUnlabelled)) return pulled
     if (image.project === undefined || image.project === model.name) return undefined
-    if (mayBePulled && prefersPull && (await listContainers(engine, image.project)).length === 0) return pulled
+    if (arrival && prefersPull && (await listContainers(engine, image.project)).length === 0) return pulled
   }
   return { kind: 'other-checkout', runsOwn: await runsOwnImage(request) }
 }
