@@ -15,6 +15,8 @@ export function runCompose(route: ComposeRoute): Promise<void> {
   return invocation.run(async () => {
     // Arguments that name their own project are not meant for the current context's.
     const namesProject = route.kind === 'pass-through' && /^(-f|-p|--file|--project-)/.test(route.args[0] ?? '')
+    // A definition's command that calls sitectl gets it too.
+    if (route.noSnapshot) process.env.SITECTL_SNAPSHOTS = 'off'
     const choice = await chooseCheckout(route.context, { useCurrent: !namesProject })
     if (route.kind === 'pass-through') return runPassThrough(invocation, choice, route.args)
 

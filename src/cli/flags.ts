@@ -24,3 +24,18 @@ export const waitTimeoutFlag = Flags.integer({
 })
 
 export const contextNameArg = Args.string({ required: true, ignoreStdin: true, description: "The context's name." })
+
+export const noSnapshotFlag = Flags.boolean({
+  default: false,
+  description: 'Make no automatic snapshot of the data first.',
+})
+
+export const onlyFlag = Flags.string({
+  default: [],
+  description: "Only this store: a volume's key, a data folder, or SERVICE:PATH. Repeatable.",
+  helpValue: 'STORE',
+  multiple: true,
+  multipleNonGreedy: true,
+})
+
+export const snapshotNameArg = Args.string({ required: true, ignoreStdin: true, description: "The snapshot's name." })

@@ -1,10 +1,19 @@
+import { splitArguments } from '../compose/arguments.js'
+
 /** What the entry point does with its arguments. */
 export type Route =
-  | { kind: 'pass-through'; context: string | undefined; args: string[] }
-  | { kind: 'plain-up'; context: string | undefined; json: boolean; noBuild: boolean; removeOrphans: boolean }
+  | { kind: 'pass-through'; context: string | undefined; args: string[]; noSnapshot: boolean }
+  | {
+      kind: 'plain-up'
+      context: string | undefined
+      json: boolean
+      noBuild: boolean
+      removeOrphans: boolean
+      noSnapshot: boolean
+    }
   | { kind: 'oclif'; argv: string[] }
 
-const PLAIN_UP_FLAGS = ['-d', '--detach', '--remove-orphans', '--no-build', '--json']
+const PLAIN_UP_FLAGS = ['-d', '--detach', '--remove-orphans', '--no-build', '--no-snapshot', '--json']
 const OWN_WORDS = [undefined, '--help', '-h', 'reconcile', 'clean']
 
 export function route(argv: string[]): Route {
@@ -14,7 +23,7 @@ export function route(argv: string[]): Route {
   const { context = outer.context, rest: args } = takeLeadingContext(afterTopic)
   const [verb, ...rest] = args
   if (OWN_WORDS.includes(verb) || verb === '--context') return toOclif(['compose', ...args], context)
-  if (verb !== 'up') return { kind: 'pass-through', context, args }
+  if (verb !== 'up') return toCompose(context, args)
   return rest[0] === '--help' || rest[0] === '-h' ? toOclif(['compose', 'up', '--help']) : routeUp(rest, context)
 }
 
@@ -26,13 +35,21 @@ function routeUp(args: string[], outerContext: string | undefined): Route {
       kind: 'plain-up',
       context,
       json: args.includes('--json'),
+      noSnapshot: args.includes('--no-snapshot'),
       noBuild: args.includes('--no-build'),
       removeOrphans: args.includes('--remove-orphans'),
     }
   }
   // Compose accepts --profile only before the subcommand.
   const { values, rest } = takeOption(contexts.rest, '--profile')
-  return { kind: 'pass-through', context, args: [...values.flatMap((name) => ['--profile', name]), 'up', ...rest] }
+  return toCompose(context, [...values.flatMap((name) => ['--profile', name]), 'up', ...rest])
+}
+
+/** --no-snapshot is sitectl's. After a command that runs a program, it could be that program's. */
+function toCompose(context: string | undefined, typed: string[]): Route {
+  const mayHaveIt = ['up', 'create', 'down', 'rm'].includes(splitArguments(typed).verb ?? '')
+  const args = mayHaveIt ? typed.filter((arg) => arg !== '--no-snapshot') : typed
+  return { kind: 'pass-through', context, args, noSnapshot: args.length < typed.length }
 }
 
 /** oclif wants flags after the command's name. */

@@ -39,10 +39,10 @@ export function emptyFolder(target: Target, folder: string): Promise<void> {
 }
 
 /** To `replace`, a missing folder is created. */
-export type Mount = (source: DataSource, purpose: 'read' | 'empty' | 'replace') => Promise<MountedData>
+export type MountData = (source: DataSource, purpose: 'read' | 'empty' | 'replace') => Promise<MountedData>
 
 /** Lets `work` mount volumes and folders, and removes their holders afterwards. Those of killed runs go first. */
-export function withMounts<T>(target: Target, work: (mount: Mount) => Promise<T>): Promise<T> {
+export function withMounts<T>(target: Target, work: (mount: MountData) => Promise<T>): Promise<T> {
   // This connection outlasts an interrupt, so that it can still remove the holders.
   const giveUp = new AbortController()
   const giveUpSoon = (): void => void setTimeout(() => giveUp.abort(), CLEAN_UP_MS).unref()

@@ -19,6 +19,8 @@ export interface Container {
   young: boolean
   /** No less than how long it has been up, in milliseconds. The list gives that only roughly. */
   upAtMost: number
+  /** The name that it was created with, or the id once that names another image. */
+  image: string
   imageId: string
   /** What Compose took the image's identity to be. */
   imageLabel: string | undefined
@@ -68,6 +70,7 @@ export interface ContainerDetail {
 interface Summary {
   Id: string
   Names: string[] | null
+  Image: string
   ImageID: string
   State: string
   Status: string
@@ -171,6 +174,7 @@ function fromSummary(summary: Summary): Container {
     young: summary.Status.startsWith('Up Less than a second'),
     upAtMost: upAtMost(summary.Status),
     addresses: networks.flatMap(([, each]) => [each.IPAddress || [], each.GlobalIPv6Address || []].flat()).sort(),
+    image: summary.Image,
     imageId: summary.ImageID,
     imageLabel: label('image'),
     configHash: label('config-hash'),

@@ -49,20 +49,6 @@ export async function createHolder(engine: Engine, { mounts, labels, name }: Hol
   return (JSON.parse(body.toString()) as { Id: string }).Id
 }
 
-/** Keeps a holder for as long as `work` takes. */
-export async function withHolder<T>(
-  engine: Engine,
-  mounts: HolderMount[],
-  work: (id: string) => Promise<T>,
-): Promise<T> {
-  const id = await createHolder(engine, { mounts, labels: temporaryLabels() })
-  try {
-    return await work(id)
-  } finally {
-    await removeTemporaryHolders(engine, [id])
-  }
-}
-
 export function temporaryLabels(): Record<string, string> {
   return { [TEMPORARY_LABEL]: `${hostname()} ${process.pid}` }
 }

@@ -16,6 +16,8 @@ export interface Image {
 export interface InspectedImage extends Image {
   user: string
   hasHealthcheck: boolean
+  /** The paths at which it asks for a volume. */
+  volumes: string[]
   hasOnbuild: boolean
 }
 
@@ -38,7 +40,7 @@ interface Summary extends Identity {
 }
 
 interface Inspection extends Identity {
-  Config?: { User?: string; Labels?: Labels; Healthcheck?: { Test?: string[] }; OnBuild?: string[] | null } | null
+  Config?: { User?: string; Volumes?: object | null; Labels?: Labels; Healthcheck?: { Test?: string[] }; OnBuild?: string[] | null } | null
   RepoDigests?: string[] | null
   Metadata?: { LastTagTime?: string }
 }
@@ -119,6 +121,7 @@ async function inspectImage(engine: Engine, name: string): Promise<InspectedImag
   return {
     ...imageOf(image, labels),
     user,
+    volumes: Object.keys(image.Config?.Volumes ?? {}),
     hasHealthcheck: (healthcheck?.Test?.[0] ?? 'NONE') !== 'NONE',
     hasOnbuild: Boolean(onbuild?.length),
   }

@@ -1,13 +1,10 @@
-import { resolve } from 'node:path'
 import type { Complaint } from '../compose/complaints.js'
 import { readModel, readOutline } from '../compose/load.js'
 import { activePart, type Model } from '../compose/model.js'
-import { type ComposeProject, openProject, withEnvFiles } from '../compose/project.js'
+import { type ComposeProject, openProject } from '../compose/project.js'
 import { checkCompose } from '../compose/version.js'
-import { statIfPresent } from '../lib/files.js'
-import type { Artifact } from '../site/artifacts/kind.js'
 import { observeDeclaredArtifacts, observeInferredArtifacts } from '../site/artifacts/observe.js'
-import { awaitsEnvFile, checkComposeFileExists, initCanFix } from '../site/artifacts/pending.js'
+import { awaitsEnvFile, checkComposeFileExists, initCanFix, withExamples } from '../site/artifacts/pending.js'
 import type { Site } from '../site/site.js'
 
 const UNRESOLVED = 'Init has yet to make a file that Compose needs, so the model lacks some values.'
@@ -28,7 +25,8 @@ export interface Declared {
 
 export async function readDeclared(site: Site, { whole: wantsWhole = false } = {}): Promise<Declared> {
   const declared = observeDeclaredArtifacts(site.checkout.dir, site.definition.init_artifacts ?? [])
-  const { project, notes } = withExamples(openProject(site.checkout), declared)
+  const { project, copies } = withExamples(openProject(site.checkout), declared)
+  const notes = copies.map(({ path, copy_from }) => `${path} is yet to be made, so ${copy_from} is read in its place.`)
   const nothing = { project, model: undefined, whole: undefined, complaint: undefined, notes }
   if (!checkComposeFileExists(project, declared)) return { ...nothing, notes: [...notes, UNREADABLE] }
 
@@ -56,19 +54,5 @@ export async function readDeclared(site: Site, { whole: wantsWhole = false } = {
     whole,
     complaint: fixable ? undefined : complaint,
     notes: blank || fixable ? [...notes, whole ? UNRESOLVED : UNREADABLE] : notes,
-  }
-}
-
-function withExamples(project: ComposeProject, artifacts: Artifact[]): Pick<Declared, 'project' | 'notes'> {
-  const { dir, envFiles } = project
-  const copies = artifacts.filter(
-    ({ fault, file, copy_from }) =>
-      fault && copy_from && envFiles.includes(file) && statIfPresent(resolve(dir, copy_from))?.isFile(),
-  )
-  if (copies.length === 0) return { project, notes: [] }
-  const files = envFiles.map((file) => resolve(dir, copies.find((copy) => copy.file === file)?.copy_from ?? file))
-  return {
-    project: withEnvFiles(project, files),
-    notes: copies.map(({ path, copy_from }) => `${path} is yet to be made, so ${copy_from} is read in its place.`),
   }
 }

@@ -1,8 +1,8 @@
 import { complaintError } from '../compose/complaints.js'
+import { cycleText, type Edge, edgesOf, startOrder } from '../compose/dependencies.js'
 import { SitectlError } from '../lib/errors.js'
 import type { Site } from '../site/site.js'
 import { readDeclared } from './declared.js'
-import { cycleText, type Edge, edgesOf, startOrder } from './dependencies.js'
 
 /** What `graph --json` prints. */
 export interface Graph {

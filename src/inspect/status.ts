@@ -2,7 +2,7 @@ import { type Model, replicaCount } from '../compose/model.js'
 import { type Container, type Health, replicasByService } from '../docker/containers.js'
 import type { SitectlError } from '../lib/errors.js'
 import { foresee, pendingSteps } from '../reconcile/foresee.js'
-import { ownershipError } from '../reconcile/guards.js'
+import { ownershipError, unfinishedRestoreError } from '../reconcile/guards.js'
 import { upHasOwnContext } from '../reconcile/observe/config-drift.js'
 import { healthFacts, type Observation } from '../reconcile/observe/observe.js'
 import { observeSite } from '../reconcile/observe/observe-site.js'
@@ -36,7 +36,7 @@ export interface Status {
   diagnosis: Diagnosis | undefined
   /** What an up would do now. */
   pending: Step[]
-  /** Set when the project is another checkout's, so that an up would be refused. */
+  /** Why an up would be refused. */
   refusal: SitectlError | undefined
   notes: string[]
 }
@@ -66,7 +66,8 @@ export async function readStatus(run: Run): Promise<Status> {
   const active = new Set(model ? Object.keys(model.services) : replicas.keys())
   const refusal =
     observation.survey && !observation.identity.provisional
-      ? ownershipError(run, observation, observation.survey)
+      ? (ownershipError(run, observation, observation.survey) ??
+        unfinishedRestoreError(observation, observation.survey.stores))
       : undefined
   return {
     project: identityOf(observation),
@@ -77,6 +78,9 @@ export async function readStatus(run: Run): Promise<Status> {
     refusal,
     pending: run.site.managed && !refusal ? pendingSteps(makePlan(observation, {}).steps) : [],
     notes: [
+      ...(observation.stored.record.stoppedForCopy && !isHit
+        ? ['A snapshot was cut short, and left services stopped. The data is as it was.']
+        : []),
       ...(refusal ? [refusal.message] : []),
       ...(upHasOwnContext(observation.wanted.definition) && replicas.size > 0
         ? ["The definition's up command has files or variables of its own, so what it would recreate is not known."]

@@ -26,6 +26,15 @@ export async function historyOf(dir: string): Promise<string[]> {
   return linesOf(commits).map((commit) => `${commit}:${relative(root, dir)}`)
 }
 
+/** The branch and commit that are checked out, as far as there are any. */
+export async function headOf(dir: string): Promise<{ branch?: string; commit?: string } | undefined> {
+  const root = gitRootOf(dir)
+  const [commit, branch] = root
+    ? linesOf(await git(root, ['rev-parse', 'HEAD', '--abbrev-ref', 'HEAD']).catch(() => ''))
+    : []
+  return commit ? { commit, branch: branch === 'HEAD' ? undefined : branch } : undefined
+}
+
 export function isLinkedWorktree(dir: string): boolean {
   const root = gitRootOf(dir)
   return root !== undefined && statSync(join(root, '.git')).isFile()

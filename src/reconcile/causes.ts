@@ -14,6 +14,12 @@ export type RemedyReason =
   | { kind: 'mount-replaced' | 'mount-edited' | 'mount-gone' | 'one-shot-files'; path: string }
   | { kind: 'lost-namespace' | 'new-address' | 'dependency-restarted'; service: string }
 
+/** Why a snapshot is made. It goes into the manifest, and starts an automatic one's name. */
+export type SnapshotReason =
+  | { kind: 'asked' | 'clean' | 'reset' | 'down' | 'wipe' | 'init' }
+  | { kind: 'restore'; snapshot: string }
+  | { kind: 'image'; services: string[] }
+
 /** Why a step is planned, or a condition is false. ui/causes.ts puts it into words. */
 export type Cause =
   | { kind: 'artifact'; path: string; fault: ArtifactFault }
@@ -37,5 +43,7 @@ export type Cause =
   | { kind: 'former-project'; project: string }
   | { kind: 'orphans'; services: string[] }
   | { kind: 'detached-data'; stores: string[] }
+  | { kind: 'snapshot'; reason: SnapshotReason }
+  | { kind: 'restore'; snapshot: string }
   | { kind: 'teardown'; project: string }
   | { kind: 'removal'; of: 'init-volume' | 'anonymous-volume' | 'volume' | 'data-folder' | 'artifact' }

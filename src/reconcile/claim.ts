@@ -2,6 +2,7 @@ import { isWithin } from '../lib/files.js'
 import { historyOf } from '../lib/git.js'
 import { artifactUses, credentialsAmong } from '../site/artifacts/uses.js'
 import { holdingsOf } from '../site/data/claims.js'
+import { libraryName } from '../site/data/library.js'
 import { type DataSurvey, neighboursOf } from '../site/data/survey.js'
 import type { SiteFacts } from '../site/facts.js'
 import { folderIdOf } from '../site/identity/folders.js'
@@ -9,12 +10,14 @@ import type { Site } from '../site/site.js'
 import { withLock } from '../state/lock.js'
 import { type CheckoutRecord, knowsCredentials } from '../state/record.js'
 import { recordCredentials, recordImages, recordOwnership } from '../state/record-changes.js'
+import { brokenStores } from './guards.js'
 import { trustedImages } from './image-records.js'
 import { tellOfTakeover } from './notices.js'
 import { hintsFrom, type Observation, observe, type Surveyed, withRecord } from './observe/observe.js'
-import { surveyForStart } from './observe/start-survey.js'
+import { withSurvey } from './observe/with-survey.js'
 import { preflight } from './preflight.js'
 import type { Run } from './run.js'
+import { writersNow } from './snapshots/writers.js'
 import type { ReconcileOptions } from './steps/step.js'
 
 /** Runs the checks, then records that the project and its data are this checkout's. */
@@ -68,7 +71,7 @@ export async function reobserve(
     reuse: reuseModel ? before : undefined,
     adopt: options.adopt,
   })
-  return claimForReconcile(run, { ...observation, survey: await surveyForStart(run, observation) }, options, quiet)
+  return claimForReconcile(run, await withSurvey(run, observation, options), options, quiet)
 }
 
 export function recordHoldings(
@@ -85,6 +88,10 @@ export function recordHoldings(
     folderId: folderIdOf(record.dir),
     history,
     plugin: site.plugin,
+    library: libraryName(record),
+    writers: writersNow(facts, survey.stores),
+    // A store that is gone has nothing left to be broken.
+    unfinishedRestore: brokenStores(facts, survey.stores).length > 0 ? record.unfinishedRestore : undefined,
     formerDirs: record.formerDirs?.filter((dir) => startedFrom.some((folder) => isWithin(dir, folder))),
     credentialsUnknown: knowsCredentials(record) ? undefined : true,
     ...(name && isSettled(facts) && holdingsOf({ ...survey, ...live, name, record, now: Date.now() })),

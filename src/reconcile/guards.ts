@@ -1,7 +1,8 @@
 import type { Model } from '../compose/model.js'
-import type { SitectlError } from '../lib/errors.js'
+import { SitectlError } from '../lib/errors.js'
 import { artifactUses, credentialsAmong } from '../site/artifacts/uses.js'
-import { guardedData, lostCredentials, secretLostError } from '../site/data/credentials.js'
+import { guardedData, lostCredentials, secretLostError, storeLabel } from '../site/data/credentials.js'
+import { hasData } from '../site/data/emptiness.js'
 import { findStoreConflict, storeConflictError } from '../site/data/sharing.js'
 import type { DataStore } from '../site/data/stores.js'
 import type { DataSurvey } from '../site/data/survey.js'
@@ -56,16 +57,39 @@ export async function checkCredentials(run: Run, observation: Observation, store
   if (lost.length === 0) return
   const guarded = guardedData(stores)
   // Plain Compose makes the volumes of a fresh clone before it fails on the missing secret.
-  const data = knowsCredentials(stored.record) || stored.damaged ? guarded : await withoutEmptyVolumes(run, guarded)
-  if (data.length > 0) throw secretLostError(lost, data, identity.name)
+  const isLost =
+    guarded.length > 0 && (knowsCredentials(stored.record) || stored.damaged || (await hasData(run, guarded)))
+  if (isLost) throw secretLostError(lost, guarded, identity.name)
 }
 
-async function withoutEmptyVolumes({ site, engine }: Run, stores: DataStore[]): Promise<DataStore[]> {
-  const kept: DataStore[] = []
-  for (const store of stores) {
-    const canLook = store.kind !== 'folder' && store.state === 'present'
-    const { isVolumeEmpty } = await import('../docker/archive.js')
-    if (!canLook || !(await isVolumeEmpty(engine, site.checkout, store.source))) kept.push(store)
-  }
-  return kept
+/** Half-restored data may look whole to the service that reads it. */
+export function checkNoUnfinishedRestore(facts: SiteFacts, stores: DataStore[]): void {
+  const error = unfinishedRestoreError(facts, stores)
+  if (error) throw error
+}
+
+export function unfinishedRestoreError(facts: SiteFacts, stores: DataStore[]): SitectlError | undefined {
+  const { snapshot = '' } = facts.stored.record.unfinishedRestore ?? {}
+  const broken = brokenStores(facts, stores).filter(
+    ({ kind, project, state }) => state === 'present' && (kind === 'folder' || project === facts.identity.name),
+  )
+  if (broken.length === 0) return undefined
+  return new SitectlError(`The restore of ${snapshot} did not finish, so the data is not whole.`, {
+    code: 'RestoreUnfinished',
+    details: broken.map(storeLabel),
+    advice: unfinishedRestoreAdvice(snapshot),
+  })
+}
+
+export function unfinishedRestoreAdvice(snapshot: string): string[] {
+  return [`Repeat it: sitectl snapshot restore ${snapshot}`, 'Or go back to the data from before it: sitectl undo']
+}
+
+/** A folder that the restore has emptied is as broken as one that it has half filled. */
+export function brokenStores({ stored }: SiteFacts, stores: DataStore[]): DataStore[] {
+  const sources = stored.record.unfinishedRestore?.stores ?? []
+  return stores.flatMap((store): DataStore[] => {
+    if (!sources.includes(store.source)) return []
+    return store.kind === 'folder' ? [{ ...store, state: 'present' }] : store.state === 'absent' ? [] : [store]
+  })
 }

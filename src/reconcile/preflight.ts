@@ -1,7 +1,7 @@
 import { generatedSecretFiles } from '../site/artifacts/kinds.js'
 import { checkWritable } from '../site/artifacts/write.js'
 import { checkCanStart } from './blockers/check.js'
-import { checkCredentials, checkOwnership, checkStoresFree } from './guards.js'
+import { checkCredentials, checkNoUnfinishedRestore, checkOwnership, checkStoresFree } from './guards.js'
 import type { Observation, Surveyed } from './observe/observe.js'
 import { dataSteps, makePlan } from './plan/plan.js'
 import { nameSteps } from './plan/preparation.js'
@@ -13,6 +13,7 @@ export async function preflight(run: Run, observation: Surveyed, options: Reconc
   const { identity, wanted, live, survey } = observation
   const { dir } = identity.project
   if (!identity.provisional) checkOwnership(run, observation, survey)
+  checkNoUnfinishedRestore(observation, survey.stores)
   if (!identity.provisional && wanted.model) {
     checkStoresFree(observation, survey, wanted.model, [
       ...nameSteps(observation, survey),

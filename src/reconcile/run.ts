@@ -1,6 +1,7 @@
 import type { Engine } from '../docker/engine.js'
 import type { ServiceGroup } from '../site/health/health.js'
 import type { Site } from '../site/site.js'
+import type { Snapshot } from '../snapshots/library.js'
 import type { Cause } from './causes.js'
 import type { Step } from './steps/step.js'
 
@@ -14,6 +15,9 @@ export interface Reporter {
   commandStarted(command: string): void
   /** `childActive` means that a child process is writing to the terminal. */
   waiting(awaited: ServiceGroup[], childActive: boolean): void
+  copying(progress: { done: number; total: number | undefined }): void
+  /** Tells of an automatic snapshot. */
+  saved(snapshot: Snapshot): void
   stepEnded(step: Step, milliseconds: number, succeeded: boolean): void
 }
 

@@ -57,12 +57,17 @@ function perform(run: Run, step: Step): Promise<Observation | undefined> {
     case 'up':
     case 'restart':
       return runUp(run, step)
+    // Only a run that copies data loads the code for it.
+    case 'snapshot':
+      return import('./steps/snapshot.js').then(({ runSnapshot }) => runSnapshot(run, step))
+    case 'restore':
+      return import('./steps/restore.js').then(({ runRestore }) => runRestore(run, step))
     case 'down':
       return runDown(run, step)
     case 'remove-volume':
       return runRemoveVolume(run, step)
     case 'remove-file':
-      return runRemoveFile(step)
+      return runRemoveFile(run, step)
     default:
       throw new Error(`Unknown step: ${(step satisfies never as Step).kind}`)
   }

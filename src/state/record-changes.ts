@@ -1,11 +1,13 @@
 import { rmSync } from 'node:fs'
+import { isDeepStrictEqual } from 'node:util'
 import { writeJson } from '../lib/json-file.js'
 import { unique } from '../lib/lists.js'
+import type { DatabasePasswords } from './database-passwords.js'
 import { recordFile } from './files.js'
 import { changeData } from './folders.js'
 import type { ImageRecord } from './image-record.js'
 import type { LastStart } from './last-start.js'
-import { type CheckoutRecord, claimsOf, withoutStores } from './record.js'
+import { type CheckoutRecord, claimsOf, currentRecord, type Writer, withoutStores } from './record.js'
 
 // The only code that writes a record. Each function saves its change, and returns the changed record.
 
@@ -21,6 +23,9 @@ export type Ownership = Partial<
     | 'project'
     | 'earlierProjects'
     | 'folders'
+    | 'writers'
+    | 'library'
+    | 'unfinishedRestore'
     | 'credentialsUnknown'
   >
 >
@@ -35,8 +40,10 @@ export interface Handover {
 export function recordOwnership(record: CheckoutRecord, ownership: Ownership, handover?: Handover): CheckoutRecord {
   const { displaced, superseded = [] } = handover ?? {}
   const isSuperseded = superseded.some((each) => displaced && recordFile(each) === recordFile(displaced))
-  if (displaced?.project && !isSuperseded) save({ ...displaced, displaced: true })
+  if (displaced && (claimsOf(displaced).length > 0 || displaced.library) && !isSuperseded)
+    moveAnchor(displaced, save({ ...displaced, displaced: true }))
   const saved = save({ ...record, ...ownership })
+  setAnchor(saved)
   for (const each of superseded) if (recordFile(each) !== recordFile(saved)) forget(each)
   return saved
 }
@@ -85,7 +92,7 @@ export function recordImages(record: CheckoutRecord, images: [string, ImageRecor
 }
 
 export function recordUpStarted(record: CheckoutRecord, lastStart: LastStart): CheckoutRecord {
-  return save({ ...record, lastStart })
+  return save({ ...record, lastStart, stoppedForCopy: undefined })
 }
 
 export function recordHooksRun(record: CheckoutRecord): CheckoutRecord {
@@ -104,16 +111,49 @@ export function recordUpFinished(record: CheckoutRecord, lastStart: LastStart): 
   return save({ ...record, lastStart, beforeInit: undefined })
 }
 
+export function recordStoppedForCopy(dir: string, stopped: boolean): void {
+  const record = currentRecord(dir)
+  if (Boolean(record.stoppedForCopy) !== stopped) save({ ...record, stoppedForCopy: stopped || undefined })
+}
+
+export function recordHooksSkipped(dir: string, since: number): void {
+  const record = currentRecord(dir)
+  const { lastStart } = record
+  if (lastStart)
+    save({ ...record, lastStart: { ...lastStart, hooksUnprovenSince: lastStart.hooksUnprovenSince ?? since } })
+}
+
+export function recordRestoreStarted(record: CheckoutRecord, snapshot: string, sources: string[]): CheckoutRecord {
+  return save({
+    ...record,
+    unfinishedRestore: { snapshot, stores: unique([...(record.unfinishedRestore?.stores ?? []), ...sources]) },
+  })
+}
+
+/** The credentials are now the snapshot's, so one that is missing has come later and opens nothing. */
+export function recordRestoreFinished(
+  record: CheckoutRecord,
+  sources: string[],
+  writers: Record<string, Writer>,
+): CheckoutRecord {
+  const { unfinishedRestore, writers: others } = withoutStores(record, sources)
+  return save({ ...record, unfinishedRestore, writers: { ...others, ...writers }, credentialsUnknown: undefined, databasePasswords: undefined })
+}
+
+export function recordDatabasePasswords(record: CheckoutRecord, databasePasswords: DatabasePasswords): CheckoutRecord {
+  return isDeepStrictEqual(record.databasePasswords ?? {}, databasePasswords) ? record : save({ ...record, databasePasswords })
+}
+
 export function recordRemovedStores(record: CheckoutRecord, sources: string[]): CheckoutRecord {
   return sources.length > 0 ? save(withoutStores(record, sources)) : record
 }
 
-/** A record outlives a clean while any data does. So do its images: without their record a stale one would be trusted. */
-export function recordCleaned(record: CheckoutRecord, left: Ownership): void {
+/** A record outlives a clean while any data or snapshot does. So do its images: without their record a stale one would be trusted. */
+export function recordCleaned(record: CheckoutRecord, left: Ownership, hasSnapshots: boolean): void {
   const cleaned = { ...record, ...left, initFinished: true, beforeInit: undefined, lastStart: undefined }
   if (claimsOf(cleaned).length + (cleaned.folders?.length ?? 0) > 0) save(cleaned)
-  else if (Object.keys(record.images).length === 0) forget(record)
-  else save({ ...cleaned, keptName: undefined, secrets: [], credentials: undefined, copies: {} })
+  else if (Object.keys(record.images).length === 0 && !hasSnapshots) forget(record)
+  else save({ ...cleaned, keptName: undefined, secrets: [], credentials: undefined, databasePasswords: undefined, copies: {} })
 }
 
 function save(record: CheckoutRecord): CheckoutRecord {
@@ -123,4 +163,5 @@ function save(record: CheckoutRecord): CheckoutRecord {
 
 function forget(record: CheckoutRecord): void {
   changeData(() => rmSync(recordFile(record), { force: true }))
+  removeAnchor(record)
 }

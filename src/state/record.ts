@@ -40,6 +40,15 @@ const claimSchema = z.looseObject({
   cleaned: z.optional(z.boolean()),
 })
 
+/** The image that last wrote a database's store. */
+const writerSchema = z.looseObject({
+  image: z.optional(text),
+  imageId: text,
+  imageLabel: z.optional(text),
+  /** The data has come from a snapshot since the database's container last ran. */
+  restored: z.optional(z.boolean()),
+})
+
 const recordSchema = z.looseObject({
   version: z.literal(VERSION),
   dir: text,
@@ -58,6 +67,14 @@ const recordSchema = z.looseObject({
   /** Other names and daemons under which data survives. */
   earlierProjects: z.optional(z.array(claimSchema)),
   folders: z.optional(z.array(storeSchema)),
+  /** By a store's source. */
+  writers: z.optional(z.record(text, writerSchema)),
+  /** The name of the folder with the site's snapshots. */
+  library: z.optional(text.check(z.regex(/^\w+$/))),
+  /** These stores, by source, hold neither their old data nor this snapshot's. */
+  unfinishedRestore: z.optional(z.looseObject({ snapshot: text, stores: names })),
+  /** Services were stopped for a snapshot, and have not been started again. */
+  stoppedForCopy: z.optional(z.boolean()),
   initFinished: z.boolean(),
   /** Kept from the start of an init until a successful up, to find containers that mount a replaced artifact. */
   beforeInit: z.optional(z.looseObject({ artifacts: hashes, containers: names })),
@@ -68,6 +85,7 @@ const recordSchema = z.looseObject({
   credentials: z.optional(hashes),
   /** No reconcile has looked at the credentials yet, so one that is not listed may still open the data. */
   credentialsUnknown: z.optional(z.boolean()),
+  databasePasswords: z.optional(databasePasswordsSchema),
   /** What each `copy_from` artifact held when it was copied. */
   copies: hashes,
   /** By service. */
@@ -76,6 +94,7 @@ const recordSchema = z.looseObject({
 
 /** What must outlive the cache. It holds names and hashes, never values. Change it through record-changes.ts. */
 export type CheckoutRecord = z.infer<typeof recordSchema>
+export type Writer = z.infer<typeof writerSchema>
 export type Claim = z.infer<typeof claimSchema>
 export type RecordedStore = z.infer<typeof storeSchema>
 
@@ -96,6 +115,12 @@ export function readRecord(dir: string): CheckoutRecord | 'damaged' | undefined 
     })
   }
   return recordSchema.safeParse(stored).data ?? 'damaged'
+}
+
+/** For a step that changes the record of a checkout which its run has claimed. */
+export function currentRecord(dir: string): CheckoutRecord {
+  const stored = readRecord(dir)
+  return stored === undefined || stored === 'damaged' ? blankRecord(dir) : stored
 }
 
 /** The records of all checkouts, less those that cannot be understood. */
@@ -119,7 +144,16 @@ export function isOnDaemon({ daemon, daemonRoot }: Claim, { id, root }: { id: st
 
 export function withoutStores(record: CheckoutRecord, sources: string[]): CheckoutRecord {
   const stores = record.project?.stores?.filter(({ source }) => !sources.includes(source))
-  return { ...record, project: record.project && { ...record.project, stores } }
+  const broken = record.unfinishedRestore?.stores.filter((source) => !sources.includes(source)) ?? []
+  return {
+    ...record,
+    project: record.project && { ...record.project, stores },
+    writers:
+      record.writers &&
+      Object.fromEntries(Object.entries(record.writers).filter(([source]) => !sources.includes(source))),
+    unfinishedRestore:
+      record.unfinishedRestore && broken.length > 0 ? { ...record.unfinishedRestore, stores: broken } : undefined,
+  }
 }
 
 /** Whether a credential that the record does not list is certain to be new. */

@@ -5,6 +5,7 @@ import type { Cause, ReceiptSubject, RemedyReason } from '../reconcile/causes.js
 import type { ArtifactFault } from '../site/artifacts/kind.js'
 import { buildText } from './build-causes.js'
 import { healthText } from './health.js'
+import { snapshotReasonText } from './saved.js'
 
 const FAULTS: Record<ArtifactFault, string> = {
   missing: 'is missing',
@@ -110,6 +111,10 @@ export function causeText(cause: Cause, list: (names: string[]) => string = abri
       return `${list(cause.services)}: no longer in the Compose files`
     case 'detached-data':
       return `the data of ${list(cause.stores)} has no container`
+    case 'snapshot':
+      return snapshotReasonText(cause.reason)
+    case 'restore':
+      return `the data of ${cause.snapshot} was asked for`
     case 'teardown':
       return `the containers and networks of ${cause.project}, in all profiles`
     case 'removal':

@@ -30,5 +30,8 @@ export function failureLines({ message, details, advice }: SitectlError): Line[]
 }
 
 export function failureDocument({ code, message, details, advice, result }: SitectlError): object {
-  return { ...result, error: { code, message, details, advice } }
+  return {
+    ...result,
+    error: { code, message, details, advice, ...('service' in result && { service: result.service }) },
+  }
 }

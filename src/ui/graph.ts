@@ -1,4 +1,4 @@
-import type { Edge } from '../inspect/dependencies.js'
+import type { Edge } from '../compose/dependencies.js'
 import type { Graph } from '../inspect/graph.js'
 import { groupBy } from '../lib/lists.js'
 import { type Line, paint } from './output.js'

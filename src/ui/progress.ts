@@ -2,11 +2,14 @@ import type { Cause } from '../reconcile/causes.js'
 import type { Reporter } from '../reconcile/run.js'
 import type { DoneStep, Step } from '../reconcile/steps/step.js'
 import type { ServiceGroup } from '../site/health/health.js'
+import type { Snapshot } from '../snapshots/library.js'
 import { someCauses } from './causes.js'
-import { BAD, duration, GOOD, type Line, paint, render, tell } from './output.js'
+import { BAD, duration, GOOD, type Line, paint, render, size, tell } from './output.js'
+import { savedLines } from './saved.js'
 import { commandLine, isRemoval, stepDocuments, stepHeading, stepTitle } from './steps.js'
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'
+const COPY_LINE_MS = 5000
 
 /** On a terminal, a wait is one line that is redrawn. Elsewhere it is a plain line whenever it changes. */
 export class Progress implements Reporter {
@@ -16,6 +19,7 @@ export class Progress implements Reporter {
   #stepStartedAt = performance.now()
   #drawn = false
   #steps = 0
+  #copy = { done: 0, startedAt: 0, shownAt: 0 }
 
   note = (message: string): void => this.#tell([message])
 
@@ -27,6 +31,7 @@ export class Progress implements Reporter {
 
   stepStarted(step: Step): void {
     this.#stepStartedAt = performance.now()
+    this.#copy.done = 0
     if (!isRemoval(step)) this.#tell(stepHeading(step, ++this.#steps))
   }
 
@@ -41,6 +46,25 @@ export class Progress implements Reporter {
     if (this.#live && !childActive) this.#draw(text)
     if (!this.#live && what !== this.#awaited) this.#tell([`   ${text}`])
     this.#awaited = what
+  }
+
+  copying({ done, total }: { done: number; total: number | undefined }): void {
+    const now = performance.now()
+    if (done < this.#copy.done || this.#copy.done === 0) this.#copy = { done, startedAt: now, shownAt: now }
+    this.#copy.done = done
+    if (now - this.#copy.shownAt < (this.#live ? 100 : COPY_LINE_MS)) return
+    this.#copy.shownAt = now
+    const left =
+      total && done < total
+        ? `, ${duration(Math.ceil(((now - this.#copy.startedAt) * (total - done)) / done / 1000) * 1000)} left`
+        : ''
+    const text = `copied ${size(done)}${total ? ` of ${size(total)}` : ''}${left}`
+    if (this.#live) this.#draw(text)
+    else this.#tell([`   ${text}`])
+  }
+
+  saved(snapshot: Snapshot): void {
+    this.#tell(savedLines(snapshot))
   }
 
   stepEnded(step: Step, milliseconds: number, succeeded: boolean): void {

@@ -51,7 +51,7 @@ export async function requireConsent(question: string, { yes, signal }: Consent)
 /** Lists exactly what will go, and asks for the phrase. */
 export function confirmTeardown({ yes, signal }: Consent): Confirm {
   return async (list, phrase) => {
-    tell([...teardownLines('This will permanently remove:', list), ''])
+    tell([...teardownLines(`This will ${list.isSaved ? '' : 'permanently '}remove:`, list), ''])
     if (yes) return false
     checkCanAsk(`It takes the phrase "${phrase}".`)
     if ((await askText(`Type "${phrase}" to go on:`, undefined, signal)) === phrase) return true

@@ -24,6 +24,7 @@ interface StepDetails {
   targets: string[]
   /** What else will happen. */
   notes: string[]
+  snapshot?: string
 }
 
 /** Each step waits for the run of steps before its own kind's. */
@@ -96,6 +97,18 @@ function detailsOf(step: Step): StepDetails {
     case 'up':
     case 'restart':
       return details([], step.hooks.flatMap(hookNotes))
+    case 'snapshot':
+      return {
+        ...details(names(step.contents.stores), [`save ${abridge(names(step.contents.stores))}`]),
+        snapshot: step.name,
+      }
+    case 'restore':
+      return {
+        ...details(names(step.plan.stores), [
+          `replace ${abridge([...names(step.plan.stores), ...step.plan.credentials])}`,
+        ]),
+        snapshot: step.snapshot.name,
+      }
     case 'down':
       return details(names(step.containers))
     case 'remove-volume':

@@ -3,7 +3,7 @@ import { keptLines } from './kept.js'
 import { type Line, paint, size } from './output.js'
 
 /** Data comes first, since nothing can make it again. Nothing is left out. */
-export function teardownLines(heading: string, { data, files, containers, kept }: TeardownList): Line[] {
+export function teardownLines(heading: string, { data, files, containers, kept, isSaved }: TeardownList): Line[] {
   const width = Math.max(...data.map(({ name }) => name.length))
   const row = (label: string, text: string): string => `  ${label.padEnd(10)}  ${text}`
   return [
@@ -16,5 +16,6 @@ export function teardownLines(heading: string, { data, files, containers, kept }
     ...(containers.length > 0 ? [row('containers', containers.join(', '))] : []),
     row('networks', "the project's own"),
     ...keptLines(kept),
+    ...(isSaved ? ['A snapshot of the data is saved first, and sitectl undo brings it back.'] : []),
   ]
 }

@@ -33,6 +33,7 @@ export async function bareUp(run: Run, { noBuild = false, removeOrphans = false 
       select: (model: Model) => model,
       orphans: removeOrphans ? 'remove' : 'plain',
       reattach: true,
+      creates: true,
       isOwnProject: true,
     } as const
     const claimed = !nested && (await prepareStart(locked, facts, start))

@@ -4,6 +4,7 @@ import type { DoneStep } from '../reconcile/steps/step.js'
 import type { Kept } from '../reconcile/teardown/choose.js'
 import { listTeardown, type TeardownList } from '../reconcile/teardown/list.js'
 import { holdingsAfterClean } from '../site/data/claims.js'
+import { hasSnapshots } from '../site/data/library.js'
 import { withCheckoutLock } from '../state/lock.js'
 import { recordCleaned } from '../state/record-changes.js'
 import { type Confirm, performTeardown, prepareTeardown, type Teardown } from './teardown.js'
@@ -20,7 +21,7 @@ export interface CleanOutcome {
 
 export async function clean(
   run: Run,
-  { dryRun, confirm }: { dryRun: boolean; confirm: Confirm },
+  { dryRun, noSnapshot, confirm }: { dryRun: boolean; noSnapshot: boolean; confirm: Confirm },
 ): Promise<CleanOutcome> {
   const outcome = ({ inventory, kept, steps }: Teardown): CleanOutcome => ({
     project: identityOf(inventory),
@@ -29,17 +30,18 @@ export async function clean(
     kept,
   })
   if (dryRun) {
-    const teardown = await prepareTeardown(run, 'clean')
+    const teardown = await prepareTeardown(run, 'clean', noSnapshot)
     return { ...outcome(teardown), list: await listTeardown(run.site.checkout, teardown) }
   }
   checkNotNested(run.site)
   return withCheckoutLock(run.site.checkout, run.reporter.note, async ({ signal }) => {
-    const teardown = await prepareTeardown(run, 'clean')
+    const teardown = await prepareTeardown(run, 'clean', noSnapshot)
     const { done, record } = await performTeardown(withSignal(run, signal), teardown, confirm)
     const { name, survey, live } = teardown.inventory
     recordCleaned(
       record,
       holdingsAfterClean({ ...survey, ...live, name, record, now: Date.now() }, teardown.removedStores),
+      hasSnapshots(record),
     )
     return outcome({ ...teardown, steps: done })
   })

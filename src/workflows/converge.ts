@@ -3,7 +3,7 @@ import { claimForReconcile } from '../reconcile/claim.js'
 import { foresee } from '../reconcile/foresee.js'
 import { tellOfTakeover, tellOfUnappliedVolumes } from '../reconcile/notices.js'
 import type { Observation } from '../reconcile/observe/observe.js'
-import { surveyForStart } from '../reconcile/observe/start-survey.js'
+import { withSurvey } from '../reconcile/observe/with-survey.js'
 import { type Outcome, outcomeOf } from '../reconcile/outcome.js'
 import { makePlan, type Plan } from '../reconcile/plan/plan.js'
 import { preflight } from '../reconcile/preflight.js'
@@ -20,7 +20,7 @@ export async function converge(
   options: ReconcileOptions,
   earlier: DoneStep[] = [],
 ): Promise<Plan & { observation: Observation }> {
-  const surveyed = { ...found, survey: await surveyForStart(run, found) }
+  const surveyed = await withSurvey(run, found, options)
   const { cache, steps } = makePlan(surveyed, options, earlier)
   if (steps.length === 0) return { cache, steps: earlier, observation: found }
   const claimed = await claimForReconcile(run, surveyed, options)
@@ -32,9 +32,11 @@ export async function converge(
 }
 
 export async function preview(run: Run, found: Observation, options: ReconcileOptions): Promise<Outcome> {
-  const observation = await foresee(run, found)
+  const observation = await foresee(run, found, options)
   await preflight(run, observation, options)
   tellOfTakeover(run, observation, observation.survey)
   tellOfUnappliedVolumes(run, observation)
-  return outcomeOf(observation, makePlan(observation, options), true)
+  const plan = makePlan(observation, options)
+  await tellOfMissingFiles(run, observation, plan.steps)
+  return outcomeOf(observation, plan, true)
 }

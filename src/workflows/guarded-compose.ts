@@ -4,12 +4,14 @@ import { activePart, type Model, selectedPart } from '../compose/model.js'
 import { type ComposeProject, openProject, withVariables } from '../compose/project.js'
 import type { Target } from '../docker/cli.js'
 import { withEngine } from '../docker/engine.js'
-import { SitectlError } from '../lib/errors.js'
+import { interruptedError, SitectlError } from '../lib/errors.js'
 import { isWithin, realPathIfReachable } from '../lib/files.js'
 import { claimProject } from '../reconcile/claim.js'
 import { checkOwnership } from '../reconcile/guards.js'
 import { artifactCauses } from '../reconcile/plan/conditions.js'
-import type { Reporter, Run } from '../reconcile/run.js'
+import { type Reporter, type Run, withSignal } from '../reconcile/run.js'
+import { runSteps } from '../reconcile/runner.js'
+import { snapshotBefore } from '../reconcile/snapshots/automatic.js'
 import type { Artifact } from '../site/artifacts/kind.js'
 import { observeDeclaredArtifacts } from '../site/artifacts/observe.js'
 import { awaitsEnvFile } from '../site/artifacts/pending.js'
@@ -32,6 +34,7 @@ export interface GuardedCall {
 }
 
 const REMOVES = ['down', 'rm']
+const INTERRUPTS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 const CREATES = ['up', 'create', 'run', 'scale', 'watch']
 
 export async function guardedCompose(
@@ -60,13 +63,18 @@ export async function guardedCompose(
     }
     const recordedName = stored.record.project?.name ?? identity.name
     const mayRename = !REMOVES.includes(verb) && !choosesFiles(flags)
+    const isRecorded = recordedName === identity.name || mayRename
     // While another command holds the lock, this one must still work: it may be meant to end that one.
-    const isOwnProject = (recordedName === identity.name || mayRename) && !isLocked(project.dir)
-    const guard = (): Promise<boolean> =>
+    const isOwnProject = isRecorded && (!isLocked(project.dir) || wipesData(typed))
+    const guard = (guarded: Run): Promise<boolean> =>
       REMOVES.includes(verb)
-        ? prepareRemoval(run, facts, isOwnProject)
-        : prepareStart(run, facts, startFor(typed, project, isOwnProject))
-    const claimed = await (isOwnProject ? withCheckoutLock(site.checkout, reporter.note, guard) : guard())
+        ? prepareRemoval(guarded, facts, typed, isOwnProject)
+        : prepareStart(guarded, facts, startFor(typed, project, isOwnProject))
+    const claimed = await whileInterruptible((signal) =>
+      isOwnProject
+        ? withCheckoutLock({ ...site.checkout, signal }, reporter.note, (hold) => guard(withSignal(run, hold.signal)))
+        : guard(withSignal(run, signal)),
+    )
     const exitCode = await passOn(identity)
     if (claimed && !isLocked(project.dir)) await noteResult(run, facts, typed, exitCode)
     return exitCode
@@ -110,36 +118,70 @@ function startFor({ verb = '', rest }: ComposeArguments, { profiles }: ComposePr
       ? selectedPart(model, verb === 'run' ? named.slice(0, 1) : named)
       : activePart(model, profiles)
   }
-  const startsPlaceholders = hasSwitch(rest, '--no-recreate')
-  const reattach = CREATES.includes(verb) && !hasSwitch(rest, '--renew-anon-volumes', 'V') && !startsPlaceholders
-  return { select, orphans: 'leave', reattach, isOwnProject }
+  const startsPlaceholders = verb !== 'run' && hasSwitch(rest, '--no-recreate')
+  const reattach =
+    CREATES.includes(verb) && !(verb === 'up' && hasSwitch(rest, '--renew-anon-volumes', 'V')) && !startsPlaceholders
+  return { select, orphans: 'leave', reattach, creates: CREATES.includes(verb), isOwnProject }
 }
 
 /** The record has to know the anonymous volumes before their containers go. */
-async function prepareRemoval(run: Run, facts: SiteFacts, isOwnProject: boolean): Promise<boolean> {
+async function prepareRemoval(
+  run: Run,
+  facts: SiteFacts,
+  typed: ComposeArguments,
+  isOwnProject: boolean,
+): Promise<boolean> {
   const survey = await surveyData(facts, run.site.definition, run.engine)
   const check = (current: DataSurvey): void => checkOwnership(run, facts, current)
-  const claims =
-    isOwnProject &&
-    !facts.stored.damaged &&
-    facts.live.containers.length + survey.stores.filter(({ state }) => state === 'present').length > 0
+  const present = survey.stores.filter(({ state, project }) => state === 'present' && project === facts.identity.name)
+  const claims = isOwnProject && !facts.stored.damaged && facts.live.containers.length + present.length > 0
   if (claims) await claimProject(run, facts, survey, check)
   else check(survey)
+
+  const named = namedServices(facts, typed)
+  const mounted = present.filter(
+    ({ mount, inUse }) => mount && inUse && (named.length === 0 || named.includes(mount.service)),
+  )
+  const wiped = typed.verb === 'down' ? present.filter(({ kind, external }) => kind !== 'folder' && !external) : mounted
+  const kind =
+    wipesData(typed) && wiped.length > 0 ? 'wipe' : mounted.some(({ database }) => database) ? 'down' : undefined
+  const restart = typed.verb !== 'down' || named.length > 0
+  if (kind && run.site.managed)
+    await runSteps(run, await snapshotBefore(run, { ...facts, survey }, { kind }, { restart }))
   return claims
 }
 
-async function noteResult(
-  run: Run,
-  before: SiteFacts,
-  { verb = '', rest }: ComposeArguments,
-  exitCode: number,
-): Promise<void> {
-  const wipes = REMOVES.includes(verb) && exitCode === 0 && hasSwitch(rest, '--volumes', 'v')
-  if (!wipes && !CREATES.includes(verb)) return
+function wipesData({ verb = '', rest }: ComposeArguments): boolean {
+  return REMOVES.includes(verb) && hasSwitch(rest, '--volumes', 'v')
+}
+
+function namedServices({ identity }: SiteFacts, { rest }: ComposeArguments): string[] {
+  return rest.filter((word) => Object.hasOwn(bestModel(identity.loaded)?.services ?? {}, word))
+}
+
+/** Compose gets the signals itself, so they are taken over only for what comes before it. */
+async function whileInterruptible<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const interrupts = new AbortController()
+  const abort = (name: NodeJS.Signals): void => interrupts.abort(name)
+  for (const name of INTERRUPTS) process.on(name, abort)
+  try {
+    const result = await work(interrupts.signal)
+    interrupts.signal.throwIfAborted()
+    return result
+  } catch (error) {
+    throw interrupts.signal.aborted ? interruptedError() : error
+  } finally {
+    for (const name of INTERRUPTS) process.off(name, abort)
+  }
+}
+
+async function noteResult(run: Run, before: SiteFacts, typed: ComposeArguments, exitCode: number): Promise<void> {
+  const wipes = exitCode === 0 && wipesData(typed)
+  if (!wipes && !CREATES.includes(typed.verb ?? '')) return
   const { stored, live } = await refreshFacts(run, before, !wipes)
   if (!wipes) return
   // The user asked to be rid of these, so they are not mounted again, even where Compose has left them.
-  const named = rest.filter((word) => bestModel(before.identity.loaded)?.services[word])
+  const named = namedServices(before, typed)
   const mounted = new Set(live.containers.flatMap(({ volumes }) => volumes))
   const released = (stored.record.project?.stores ?? []).filter(
     ({ mount, source }) => mount && !mounted.has(source) && (named.length === 0 || named.includes(mount.service)),

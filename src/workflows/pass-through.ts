@@ -1,10 +1,11 @@
-import { flagValues, splitArguments } from '../compose/arguments.js'
+import { type ComposeArguments, flagValues, hasSwitch, splitArguments } from '../compose/arguments.js'
 import type { Target } from '../docker/cli.js'
 import { passToCompose } from '../docker/pass-through.js'
 import type { Reporter } from '../reconcile/run.js'
 import { mayKeepName } from '../site/identity/kept-name.js'
 import type { Checkout } from '../state/checkout.js'
 import { isNestedRun } from '../state/nesting.js'
+import type { GuardedCall } from './guarded-compose.js'
 
 /** These start containers, or remove the ones that hold anonymous volumes. */
 const CHANGES_DATA = ['up', 'create', 'run', 'start', 'restart', 'scale', 'watch', 'down', 'rm']
@@ -18,12 +19,13 @@ export async function passThrough(
   runCompose = (target: Target): Promise<number> => passToCompose(target, args),
 ): Promise<number> {
   const typed = splitArguments(args)
-  const { flags, verb = '', rest } = typed
+  const { flags, rest } = typed
   // With -p the user has chosen. A definition's command runs after its parent's checks.
   const isChosen = flagValues(flags, '--project-name', '-p').length > 0 || isNestedRun(checkout.dir)
   if (isChosen || rest[0] === '--help' || flagValues(flags, '--file', '-f').includes('-')) return runCompose(checkout)
-  if (!CHANGES_DATA.includes(verb)) {
-    const isGuarded = CHANGES_OR_ENTERS.includes(verb)
+  const level = levelOf(typed)
+  if (level !== 'data') {
+    const isGuarded = level === 'owner'
     if (!isGuarded && !mayKeepName(checkout.dir)) return runCompose(checkout)
     const known =
       flags.length === 0
@@ -32,6 +34,20 @@ export async function passThrough(
     if (known) return runCompose(known)
   }
   const { guardedCompose } = await import('./guarded-compose.js')
-  const level = CHANGES_DATA.includes(verb) ? 'data' : CHANGES_OR_ENTERS.includes(verb) ? 'owner' : 'name'
   return guardedCompose(checkout, { typed, level, reporter, runCompose })
+}
+
+function levelOf({ flags, verb = '', rest }: ComposeArguments): GuardedCall['level'] {
+  if (!CHANGES_DATA.includes(verb)) return CHANGES_OR_ENTERS.includes(verb) ? 'owner' : 'name'
+  // The later words of a `run` are its command's.
+  const own = [
+    ...flags,
+    ...(verb === 'run'
+      ? rest.slice(
+          0,
+          rest.findIndex((word) => !word.startsWith('-')),
+        )
+      : rest),
+  ]
+  return hasSwitch(own, '--dry-run') || hasSwitch(own, '--help') ? 'name' : 'data'
 }

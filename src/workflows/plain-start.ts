@@ -1,14 +1,18 @@
 import { resolve } from 'node:path'
-import { activePart, type Model, mountedVolumeKeys, mountSources } from '../compose/model.js'
+import { activePart, imageName, type Model, mountedVolumeKeys, mountSources } from '../compose/model.js'
 import type { Container } from '../docker/containers.js'
+import { findImages } from '../docker/images.js'
 import { claimProject, recordHoldings } from '../reconcile/claim.js'
-import { checkOwnership, checkStoresFree } from '../reconcile/guards.js'
+import { checkNoUnfinishedRestore, checkOwnership, checkStoresFree } from '../reconcile/guards.js'
 import { tellOfTakeover } from '../reconcile/notices.js'
 import { type StartSurvey, surveyForStart } from '../reconcile/observe/start-survey.js'
 import { nameSteps, orphanSteps, reattachSteps } from '../reconcile/plan/preparation.js'
 import type { Run } from '../reconcile/run.js'
 import { runSteps } from '../reconcile/runner.js'
+import { snapshotBefore } from '../reconcile/snapshots/automatic.js'
+import { databasesOnNewImage } from '../reconcile/snapshots/writers.js'
 import type { Step } from '../reconcile/steps/step.js'
+import { databasesOf } from '../site/data/databases.js'
 import { isDatabaseOn } from '../site/data/sharing.js'
 import type { DataStore } from '../site/data/stores.js'
 import { surveyData } from '../site/data/survey.js'
@@ -24,6 +28,8 @@ export interface Start {
   orphans: 'plain' | 'remove' | 'leave'
   /** Anonymous volumes that lost their container are mounted again. */
   reattach: boolean
+  /** Compose may make new containers, and not only start the old ones. */
+  creates: boolean
   /** The project is the checkout's, and not one that Compose's own flags have chosen. */
   isOwnProject: boolean
 }
@@ -36,6 +42,7 @@ export async function prepareStart(run: Run, facts: SiteFacts, start: Start): Pr
   const steps = start.isOwnProject && selected ? stepsFor(facts, survey, selected, start) : []
   const check = (current: StartSurvey): void => {
     checkOwnership(run, facts, current)
+    checkNoUnfinishedRestore(facts, current.stores)
     if (!whole || !selected) return
     const stores = current.stores.filter((store) => isMountedBy(selected, store, facts.identity.project.dir))
     checkStoresFree(facts, { ...current, stores }, withSiblings(whole, selected, facts), steps)
@@ -48,8 +55,32 @@ export async function prepareStart(run: Run, facts: SiteFacts, start: Start): Pr
     check(current)
     tellOfTakeover(run, facts, current)
   })
-  await runSteps(run, steps)
+  await runSteps(run, [...(selected ? await imageSnapshot(run, facts, survey, selected, start) : []), ...steps])
   return true
+}
+
+async function imageSnapshot(
+  run: Run,
+  facts: SiteFacts,
+  survey: StartSurvey,
+  selected: Model,
+  start: Start,
+): Promise<Step[]> {
+  const { settings } = facts.identity.project
+  if (
+    !run.site.managed ||
+    !start.creates ||
+    !survey.stores.some(({ database, state }) => database && state === 'present')
+  )
+    return []
+  const images = await findImages(
+    run.engine,
+    [...databasesOf(selected).keys()].map((name) => imageName(selected, name, settings)),
+  )
+  const services = databasesOnNewImage({ ...facts, live: { ...facts.live, images } }, survey.stores, selected)
+  return services.length > 0
+    ? snapshotBefore(run, { ...facts, survey }, { kind: 'image', services }, { restart: true })
+    : []
 }
 
 function stepsFor(facts: SiteFacts, survey: StartSurvey, selected: Model, { orphans, reattach }: Start): Step[] {

@@ -12,7 +12,6 @@ import type { Artifact } from '../site/artifacts/kind.js'
 import type { DataStore } from '../site/data/stores.js'
 import { withCheckoutLock } from '../state/lock.js'
 import { withoutStores } from '../state/record.js'
-import { recordRemovedStores } from '../state/record-changes.js'
 import { converge } from './converge.js'
 import { type Confirm, performTeardown, prepareTeardown, type Teardown } from './teardown.js'
 import { checkManaged, checkNotNested, finish, type UpOptions } from './up.js'
@@ -20,11 +19,14 @@ import { checkManaged, checkNotNested, finish, type UpOptions } from './up.js'
 /** Removes the declared artifacts and the data that init sets up, then reconciles with force. */
 export async function resetInit(run: Run, asked: UpOptions, confirm: Confirm): Promise<Outcome> {
   // Data that the site no longer mounts does not keep a lost secret from being made again, or this would be no way out.
-  const options = { ...asked, force: true, newSecrets: true }
+  const options = { ...asked, force: true, newSecrets: true, noSnapshot: true }
   checkManaged(run.site)
   // Looking first also refuses a site that could be torn down but not started again.
   const prepare = async (): Promise<{ before: Observation; after: Surveyed; teardown: Teardown }> => {
-    const [before, teardown] = await Promise.all([observeSite(run), prepareTeardown(run, 'reset')])
+    const [before, teardown] = await Promise.all([
+      observeSite(run),
+      prepareTeardown(run, 'reset', asked.noSnapshot ?? false),
+    ])
     const after = afterTeardown({ ...before, survey: await surveyForStart(run, before) }, teardown)
     if (!asked.newSecrets)
       await checkCredentials(
@@ -48,8 +50,7 @@ export async function resetInit(run: Run, asked: UpOptions, confirm: Confirm): P
   return withCheckoutLock(run.site.checkout, run.reporter.note, async ({ signal }) => {
     const locked = withSignal(run, signal)
     const { teardown } = await prepare()
-    const { done, record } = await performTeardown(locked, teardown, confirm)
-    recordRemovedStores(record, teardown.removedStores)
+    const { done } = await performTeardown(locked, teardown, confirm)
     const { observation, ...plan } = await converge(locked, await observeSite(locked), options, done)
     return { ...finish(run, observation, plan), kept: teardown.kept }
   })

@@ -8,7 +8,8 @@ import { claimProject } from '../reconcile/claim.js'
 import { checkOwnership } from '../reconcile/guards.js'
 import type { Run } from '../reconcile/run.js'
 import { runSteps } from '../reconcile/runner.js'
-import type { DoneStep, Step } from '../reconcile/steps/step.js'
+import { snapshotBefore } from '../reconcile/snapshots/automatic.js'
+import type { DoneStep, RemoveFileStep, Step } from '../reconcile/steps/step.js'
 import { chooseRemovals, type Kept, type TeardownMode } from '../reconcile/teardown/choose.js'
 import { type Inventory, takeInventory } from '../reconcile/teardown/inventory.js'
 import { listTeardown, type TeardownList } from '../reconcile/teardown/list.js'
@@ -16,7 +17,8 @@ import { planTeardown, removedBy } from '../reconcile/teardown/plan.js'
 import { checkRemovable, removalsSparing } from '../site/artifacts/removal.js'
 import { loadSite, type Site } from '../site/site.js'
 import { checkoutAt } from '../state/checkout.js'
-import type { CheckoutRecord } from '../state/record.js'
+import { type CheckoutRecord, currentRecord } from '../state/record.js'
+import { recordRemovedStores } from '../state/record-changes.js'
 
 export interface Teardown {
   inventory: Inventory
@@ -33,7 +35,7 @@ export interface Teardown {
 export type Confirm = (list: TeardownList, phrase: string) => Promise<boolean>
 
 /** Plans a teardown and checks all of it, changing nothing. */
-export async function prepareTeardown(run: Run, mode: TeardownMode): Promise<Teardown> {
+export async function prepareTeardown(run: Run, mode: TeardownMode, noSnapshot: boolean): Promise<Teardown> {
   const { dir, context } = run.site.checkout
   const inventory = await takeInventory(run)
   checkOwnership(run, inventory, inventory.survey)
@@ -42,19 +44,23 @@ export async function prepareTeardown(run: Run, mode: TeardownMode): Promise<Tea
   const folders = choice.artifacts.filter(({ artifact }) => artifact.path.endsWith('/')).map(({ realPath }) => realPath)
   const goesWithFolder = (path: string): boolean =>
     folders.some((each) => each !== path && paths.includes(each) && isWithin(each, path))
-  const steps = planTeardown(
+  const planned = planTeardown(
     inventory,
     choice,
     paths.filter((path) => !goesWithFolder(path)),
   )
-  for (const step of steps) if (step.kind === 'remove-file') checkRemovable(join(dir, step.path))
   const phrase = `${mode === 'clean' ? 'delete' : 'reset'} ${context?.name ?? inventory.name}`
   const removedStores = [...choice.volumes.map(({ name }) => name), ...choice.folders]
+  const snapshot = removedStores.length > 0 ? await snapshotBefore(run, inventory, { kind: mode }, { noSnapshot }) : []
+  const steps = [
+    ...snapshot,
+    ...planned.map((step) => (step.kind === 'remove-file' ? checkedRemoval(step, choice.folders) : step)),
+  ]
   return { inventory, mode, steps, kept: choice.kept, removedStores, phrase }
 }
 
-export async function previewTeardown(run: Run, mode: TeardownMode): Promise<TeardownList> {
-  return listTeardown(run.site.checkout, await prepareTeardown(run, mode))
+export async function previewTeardown(run: Run, mode: TeardownMode, noSnapshot: boolean): Promise<TeardownList> {
+  return listTeardown(run.site.checkout, await prepareTeardown(run, mode, noSnapshot))
 }
 
 /** Asks, and removes exactly what was listed. The caller holds the lock. */
@@ -64,14 +70,27 @@ export async function performTeardown(
   confirm: Confirm,
 ): Promise<{ done: DoneStep[]; record: CheckoutRecord }> {
   if (await confirm(await listTeardown(run.site.checkout, teardown), teardown.phrase))
-    checkUnchanged(teardown, await prepareTeardown({ ...run, site: await reloadSite(run.site) }, teardown.mode))
+    checkUnchanged(teardown, await prepareTeardown({ ...run, site: await reloadSite(run.site) }, teardown.mode, true))
   const { inventory } = teardown
   // If this is interrupted after .env has gone, only the record knows which project it was.
   const record = await claimProject(run, inventory, inventory.survey, (survey) =>
     checkOwnership(run, inventory, survey),
   )
   forgetCacheEntry(record.dir)
-  return { done: (await runSteps(run, teardown.steps)).done, record }
+  const { done } = await runSteps(run, teardown.steps)
+  return { done, record: recordRemovedStores(currentRecord(record.dir), teardown.removedStores) }
+}
+
+/** Throws unless the path can be removed, by this user or else through Docker. */
+function checkedRemoval(step: RemoveFileStep, dataFolders: string[]): RemoveFileStep {
+  const file = join(step.dir, step.path)
+  try {
+    checkRemovable(file)
+    return step
+  } catch (error) {
+    if (!dataFolders.includes(step.path)) throw error
+    return { ...step, throughDocker: true }
+  }
 }
 
 function reloadSite({ checkout: { typedDir, context, signal } }: Site): Promise<Site> {

@@ -88,6 +88,18 @@ test('a move to another disk is known by its history, and an unrelated folder in
   expect(await readRow(unrelated)).toBe('precious')
 })
 
+test('a clone or copy does not take the place of a checkout that has moved out of sight', async ({ sandbox }) => {
+  const old = await startWithRow(await committed(sandbox.site(lockingSite('data'), `a/${sandbox.name}`)))
+  const copy = sandbox.site({}, `b/${sandbox.name}-copy`)
+  cpSync(old.dir, copy.dir, { recursive: true })
+  const site = moved(old, `c/${sandbox.name}`)
+  await site.git(['clone', '-q', site.dir, old.dir])
+  await copy.ok('compose clean --yes')
+  expect((await old.failure('compose clean --yes')).code).toBe('ProjectNameTaken')
+  await site.up()
+  expect(await readRow(site)).toBe('precious')
+})
+
 test('another name stops the former project first, also for an up that is passed through', async ({ sandbox }) => {
   const site = await startWithRow(sandbox.site(lockingSite('./pgdata')))
   site.write({ '.env': `COMPOSE_PROJECT_NAME=${sandbox.name}-2\n` })

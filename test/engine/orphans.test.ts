@@ -39,6 +39,7 @@ test('anonymous data outlives a branch without its service, a down and a reset',
   await site.compose('down')
   expect((await site.up()).kinds).toEqual(['reattach', 'up'])
   await site.ok('compose down')
+  await site.ok('compose down -v --dry-run')
   await site.ok('compose up -d db')
   expect([await readRow(site), await states(sandbox)]).toEqual(['precious', ['db-1 running']])
 

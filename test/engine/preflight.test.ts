@@ -1,7 +1,17 @@
-import { chmodSync } from 'node:fs'
+import { chmodSync, statSync } from 'node:fs'
 import { expect } from 'vitest'
 import { test } from '../support/sandbox.js'
-import { built, definition, dockerfile, freePort, idle, listenOnLoopback, script } from '../support/stacks.js'
+import {
+  after,
+  built,
+  definition,
+  dockerfile,
+  freePort,
+  idle,
+  listenOnLoopback,
+  PGDATA,
+  script,
+} from '../support/stacks.js'
 
 const withSubnet = (subnet) => ({ ipam: { config: [{ subnet }] } })
 
@@ -137,4 +147,64 @@ test('only a failed start gives the line that lets a service exit', async ({ san
     'If buckets is meant to exit, change this line of the definition in sitectl.yaml: one_shots: [seed, buckets]',
   )
   expect((await site.run('status')).stdout).not.toContain('one_shots')
+})
+
+test('what init commands may make is checked once they have run, before the build', async ({ sandbox }) => {
+  const [made, other] = [`${sandbox.name}-made`, `${sandbox.name}-other`]
+  const site = sandbox.site({
+    'sitectl.yaml': definition({ docker_compose_init: [`docker volume create ${made}`] }),
+    'app/Dockerfile': dockerfile(),
+    'compose.yaml': {
+      services: { app: built({ volumes: [`${made}:/made`, `${other}:/other`] }) },
+      volumes: { [made]: { external: true }, [other]: { external: true } },
+    },
+  })
+  await site.ok('compose reconcile --dry-run')
+  expect((await site.failure('compose up')).message).toBe(
+    `The site cannot start. The external volume ${other} does not exist.`,
+  )
+  expect(await sandbox.list('image')).toEqual([])
+})
+
+test('a missing mounted file is named until it is there, unless a service writes it first', async ({ sandbox }) => {
+  const site = sandbox.site({
+    'sitectl.yaml': definition(),
+    'compose.yaml': {
+      services: {
+        maker: script('echo made > /out/made.conf', { volumes: ['./out:/out'] }),
+        app: idle({
+          volumes: ['./certs/site.pem:/etc/site.pem', './out/made.conf:/etc/made.conf'],
+          ...after('maker', 'service_completed_successfully'),
+        }),
+      },
+    },
+  })
+  const named = async (command) => (await site.ok(command)).stderr.match(/The file \S+ is missing/g)
+  expect(await named('compose up')).toEqual(['The file certs/site.pem is missing'])
+  expect(statSync(site.path('certs/site.pem')).uid).toBe(process.getuid())
+  expect(await site.exec('app', 'cat /etc/made.conf')).toBe('made')
+  expect(await named('compose reconcile --force --dry-run')).toEqual(['The file certs/site.pem is missing'])
+})
+
+test("a failed start names a database's changed password", async ({ sandbox }) => {
+  const check = `test -e ${PGDATA}/first || echo $$DB_PASSWORD > ${PGDATA}/first; grep -qx $$DB_PASSWORD ${PGDATA}/first`
+  const files = (DB_PASSWORD) => ({
+    'compose.yaml': {
+      services: {
+        db: script(`${check} && exec sleep 3600; echo Access denied; exit 1`, {
+          environment: { DB_PASSWORD },
+          volumes: [`data:${PGDATA}`],
+        }),
+      },
+      volumes: { data: {} },
+    },
+  })
+  const site = sandbox.site({ 'sitectl.yaml': definition(), ...files('apricot') })
+  await site.up()
+  site.write(files('banana'))
+  const { service, details } = await site.failure('compose up')
+  expect([service, details.join()]).toEqual([
+    'db',
+    expect.stringContaining('DB_PASSWORD has changed since the data of db was made'),
+  ])
 })

@@ -29,7 +29,7 @@ export async function daemonRelay(sandbox, intercept = () => false) {
     daemon.stdout.pipe(client)
     client.on('data', (chunk) => intercept(chunk.toString(), client) || daemon.stdin.write(chunk))
     client.on('end', () => daemon.stdin.end())
-    client.on('error', () => {}).on('close', () => daemon.kill())
+    client.on('error', () => {}).on('close', () => daemon.kill('SIGKILL'))
   })
   await new Promise((resolve) => server.listen(path, resolve))
   const close = () => {

@@ -23,6 +23,8 @@ export class Sandbox {
     GOMEMLIMIT: '256MiB',
     HOME: join(this.root, 'home'),
     DOCKER_CONFIG: process.env.DOCKER_CONFIG ?? join(homedir(), '.docker'),
+    // The tests of snapshots and of the data promise turn them on.
+    SITECTL_SNAPSHOTS: 'off',
     SITECTL_DATA_DIR: this.state.data,
     SITECTL_CACHE_DIR: this.state.cache,
     SITECTL_CONFIG_DIR: this.state.config,

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { startOrder } from '../../src/inspect/dependencies.js'
+import { startOrder } from '../../src/compose/dependencies.js'
 import { findRootCauses } from '../../src/site/health/root-cause.js'
 
 const name = fc.constantFrom(...'abcdefg')

@@ -1,6 +1,6 @@
 import { Flags } from '@oclif/core'
 import { CheckoutCommand } from '../../cli/checkout-command.js'
-import { dryRunFlag, waitTimeoutFlag, yesFlag } from '../../cli/flags.js'
+import { dryRunFlag, noSnapshotFlag, waitTimeoutFlag, yesFlag } from '../../cli/flags.js'
 import type { Outcome } from '../../reconcile/outcome.js'
 import type { Run } from '../../reconcile/run.js'
 import type { TeardownList } from '../../reconcile/teardown/list.js'
@@ -24,6 +24,7 @@ export default class Reconcile extends CheckoutCommand {
     'reset-init': Flags.boolean({ description: 'First delete the declared artifacts and the init volumes.' }),
     'new-secrets': Flags.boolean({ description: 'Generate lost secrets anew although their data survives.' }),
     adopt: Flags.boolean({ description: 'Take over the data of a checkout that is no longer there.' }),
+    'no-snapshot': noSnapshotFlag,
     yes: yesFlag,
   }
 
@@ -36,6 +37,7 @@ export default class Reconcile extends CheckoutCommand {
       waitSeconds: flags['wait-timeout'],
       newSecrets: flags['new-secrets'],
       adopt: flags.adopt,
+      noSnapshot: flags['no-snapshot'],
     }
     const { outcome, list } = await this.withRun<Result>(flags.context, async (run) =>
       flags['reset-init'] ? this.#reset(run, options, flags.yes) : { outcome: await reconcile(run, options) },
@@ -49,6 +51,6 @@ export default class Reconcile extends CheckoutCommand {
     const outcome = await resetInit(run, options, confirmTeardown({ yes, signal: this.invocation.signal }))
     if (!options.dryRun || this.invocation.json) return { outcome }
     const { previewTeardown } = await import('../../workflows/teardown.js')
-    return { outcome, list: await previewTeardown(run, 'reset') }
+    return { outcome, list: await previewTeardown(run, 'reset', options.noSnapshot ?? false) }
   }
 }

@@ -1,4 +1,5 @@
 import { Flags } from '@oclif/core'
+import { noSnapshotFlag } from '../../cli/flags.js'
 import { RoutedCommand } from '../../cli/routed-command.js'
 
 export default class Up extends RoutedCommand {
@@ -12,6 +13,7 @@ export default class Up extends RoutedCommand {
     'remove-orphans': Flags.boolean({
       description: 'Remove every container whose service is gone, also one that holds data.',
     }),
+    'no-snapshot': noSnapshotFlag,
     'no-build': Flags.boolean({
       description: 'Keep Compose from building during the up step. The build step still runs.',
     }),

@@ -1,8 +1,8 @@
+import { edgesOf } from '../../compose/dependencies.js'
 import type { Service } from '../../compose/model.js'
 import { soundsSecret } from '../../lib/text.js'
 import { databasesOf } from '../../site/data/databases.js'
 import { oneShotsOf } from '../../site/health/health.js'
-import { edgesOf } from '../dependencies.js'
 import type { RuleResult, Subject } from '../finding.js'
 
 const ROOT_PASSWORD =

@@ -1,8 +1,8 @@
+import { cycleText, edgesOf, startOrder } from '../../compose/dependencies.js'
 import type { Model, Service } from '../../compose/model.js'
 import { unique } from '../../lib/lists.js'
 import { abridge } from '../../lib/text.js'
 import { readDockerfile } from '../../site/images/build-recipe.js'
-import { cycleText, edgesOf, startOrder } from '../dependencies.js'
 import type { RuleResult, Subject } from '../finding.js'
 
 export function dependencyCycle({ whole }: Subject): RuleResult[] {

@@ -24,6 +24,7 @@ import type { Site } from '../../site/site.js'
 import type { LastStart } from '../../state/last-start.js'
 import type { CheckoutRecord } from '../../state/record.js'
 import type { Run } from '../run.js'
+import type { SnapshotContents } from '../snapshots/contents.js'
 import type { ConfigDrift } from './config-drift.js'
 import { findOldInlineContent, type InlineFile, inlineFilesOf } from './inline-content.js'
 import { type MountState, observeMounts } from './mounts.js'
@@ -38,6 +39,8 @@ export interface Observation extends SiteFacts {
   stored: FoundRecord & { entry: CacheEntry | undefined }
   /** Only a run that has something to do needs this. */
   survey?: StartSurvey
+  /** What an automatic snapshot would hold. It comes with the survey, where one may be due. */
+  savable?: SnapshotContents
   /** Only a plan that is shown needs this. */
   drift?: ConfigDrift
 }

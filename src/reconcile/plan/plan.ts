@@ -4,6 +4,8 @@ import { isHookRunner } from '../../site/health/health.js'
 import type { Cause, ReceiptSubject } from '../causes.js'
 import type { Observation } from '../observe/observe.js'
 import { possibleStrays } from '../observe/start-survey.js'
+import { automaticStep } from '../snapshots/automatic.js'
+import { snapshotReasons } from '../snapshots/reasons.js'
 import type { InitStep, ReconcileOptions, Step, UpStep } from '../steps/step.js'
 import { buildStep } from './build-step.js'
 import { commandFor, definitionCommands, plainUp } from './commands.js'
@@ -30,11 +32,14 @@ export function makePlan(observation: Observation, options: ReconcileOptions, do
   const data = dataSteps(observation, options)
   const init = [initStep(observation, options)].filter((step) => !observation.stored.record.initFinished || isDue(step))
   const build = options.setupOnly ? [] : [buildStep(observation, options)].filter(isDue)
-  // Init commands may start a database. Otherwise, a build that fails leaves the running containers alone.
-  const first = init.some(({ commands }) => commands.list.length > 0)
-    ? [...naming, ...data, ...init, ...build]
-    : [...naming, ...init, ...build, ...(options.setupOnly ? [] : data)]
   const building = build.flatMap(({ services }) => services)
+  // Init commands may start a database. Otherwise, a build that fails leaves the running containers alone.
+  const runsCommands = init.some(({ commands }) => commands.list.length > 0)
+  const reasons = survey ? snapshotReasons(observation, survey.stores, building) : []
+  const snapshot = automaticStep(observation.savable, reasons, runsCommands).filter(isDue)
+  const first = runsCommands
+    ? [...naming, ...snapshot, ...data, ...init, ...build]
+    : [...naming, ...init, ...build, ...(options.setupOnly ? [] : [...snapshot, ...data])]
   const renew = options.setupOnly ? [] : renewSteps(observation, building)
   const last = options.setupOnly ? [] : [upStep(observation, options, [...done, ...first, ...renew])].filter(isDue)
   const steps = done.some(({ kind }) => kind === 'up')

@@ -46,7 +46,7 @@ export function orphanSteps(facts: SiteFacts, survey: StartSurvey, removeAll: bo
 /** Compose gives a new container new anonymous volumes, and would leave the data behind in the old ones. */
 export function reattachSteps(facts: SiteFacts, { stores }: StartSurvey, model: Model | undefined): Step[] {
   const { identity, live } = facts
-  if (!model || identity.provisional || wasWiped(facts)) return []
+  if (!model || identity.provisional) return []
   const replicas = replicasByService(live.containers)
   const isDetached = ({ mount, project, state }: DataStore): boolean => {
     const service = mount && model.services[mount.service]
@@ -67,19 +67,6 @@ export function reattachSteps(facts: SiteFacts, { stores }: StartSurvey, model: 
 export function stoppedBy(steps: Step[]): Container[] {
   return steps.flatMap((step) =>
     step.kind === 'stop' ? step.containers : step.kind === 'orphans' ? [...step.keep, ...step.remove] : [],
-  )
-}
-
-/** `down -v` leaves an anonymous volume that a container had inherited. That the named ones are gone gives it away. */
-function wasWiped({ stored: { record }, live }: SiteFacts): boolean {
-  const { stores = [], externalVolumes = [] } = record.project ?? {}
-  const named = stores.filter(
-    ({ kind, source, createdAt }) => kind === 'volume' && createdAt && !externalVolumes.includes(source),
-  )
-  return (
-    record.initFinished &&
-    named.length > 0 &&
-    !named.some(({ source }) => live.volumes.some(({ name }) => name === source))
   )
 }
 

@@ -6,6 +6,7 @@ import { artifactUses } from '../../site/artifacts/uses.js'
 import { makeRoom, mountedPaths, writeFirst, writeLast } from '../../site/artifacts/write.js'
 import { modelOf } from '../../site/identity/identify.js'
 import { recordCopies, recordInitFinished, recordInitStarted } from '../../state/record-changes.js'
+import { checkCanStart } from '../blockers/check.js'
 import { reobserve } from '../claim.js'
 import { checkCredentials, checkOwnership } from '../guards.js'
 import { type Observation, withRecord } from '../observe/observe.js'
@@ -51,7 +52,10 @@ export async function runInit(run: Run, step: InitStep): Promise<Observation> {
   const reuseModel = now.wanted.model !== undefined && commands.list.length === 0
   now = await reobserve(run, now, options, { reuseModel, quiet: true })
   checkInitialised(now, step)
-  return withRecord(now, recordInitFinished(now.stored.record))
+  now = withRecord(now, recordInitFinished(now.stored.record))
+  // Until now, the commands could have made anything that is missing.
+  if (commands.list.length > 0) await checkCanStart(run, now, makePlan(now, options, [step]).steps)
+  return now
 }
 
 function noteInit(observation: Observation): Observation {

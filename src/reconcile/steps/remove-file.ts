@@ -1,11 +1,15 @@
-import { rmSync } from 'node:fs'
+import { rmdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileError } from '../../lib/files.js'
+import type { Run } from '../run.js'
 import type { RemoveFileStep } from './step.js'
 
-export async function runRemoveFile({ dir, path }: RemoveFileStep): Promise<undefined> {
+export async function runRemoveFile({ site }: Run, { dir, path, throughDocker }: RemoveFileStep): Promise<undefined> {
   const file = join(dir, path)
+  if (throughDocker) await (await import('../../docker/archive.js')).emptyFolder(site.checkout, file)
   try {
+    // This user may not even look into it.
+    if (throughDocker) rmdirSync(file)
     rmSync(file, { recursive: true, force: true })
   } catch (error) {
     throw fileError('remove', file, error)

@@ -3,8 +3,13 @@ import type { Container } from '../../docker/containers.js'
 import type { HolderRequest } from '../../docker/holders.js'
 import type { Command } from '../../lib/text.js'
 import type { Artifact } from '../../site/artifacts/kind.js'
-import type { Cause } from '../causes.js'
+import type { DataSurvey } from '../../site/data/survey.js'
+import type { SiteFacts } from '../../site/facts.js'
+import type { VerifiedSnapshot } from '../../snapshots/restore.js'
+import type { Cause, SnapshotReason } from '../causes.js'
 import type { Observation } from '../observe/observe.js'
+import type { SnapshotContents } from '../snapshots/contents.js'
+import type { RestorePlan } from '../snapshots/restore-plan.js'
 
 /** One thing that a plan does, with all that is needed to do it. Each kind has a file in this folder. */
 export type Step =
@@ -16,6 +21,8 @@ export type Step =
   | InitStep
   | BuildStep
   | UpStep
+  | SnapshotStep
+  | RestoreStep
   | DownStep
   | RemoveVolumeStep
   | RemoveFileStep
@@ -32,6 +39,7 @@ export interface ReconcileOptions {
   removeOrphans?: boolean
   newSecrets?: boolean
   adopt?: boolean
+  noSnapshot?: boolean
   waitSeconds?: number
 }
 
@@ -94,6 +102,24 @@ export interface UpStep extends Converging<'up' | 'restart'> {
   hooks: { service: string; programs: string[]; staleRunners: string[] }[]
 }
 
+export interface SnapshotStep extends Kind<'snapshot'> {
+  name: string
+  automatic: boolean
+  reason: SnapshotReason
+  contents: SnapshotContents
+  /** Start the stopped services again after a success too. */
+  restart: boolean
+  /** Automatic snapshots that must not be pruned. */
+  protect: string[]
+}
+
+export interface RestoreStep extends Kind<'restore'> {
+  facts: SiteFacts
+  survey: DataSurvey
+  snapshot: VerifiedSnapshot
+  plan: RestorePlan
+}
+
 export interface DownStep extends Kind<'down'> {
   commands: Commands
   containers: Container[]
@@ -106,4 +132,6 @@ export interface RemoveVolumeStep extends Kind<'remove-volume'> {
 export interface RemoveFileStep extends Kind<'remove-file'> {
   dir: string
   path: string
+  /** A data folder that a container owns, which only Docker can empty. */
+  throughDocker?: boolean
 }

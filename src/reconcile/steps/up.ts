@@ -21,21 +21,31 @@ import type { UpStep } from './step.js'
 /** Starts the services and waits for them. Only this marks the cache, and only when no restart is due any more. */
 export async function runUp(run: Run, step: UpStep): Promise<Observation> {
   const { observation } = step
-  let before = withRecord(observation, recordUpStarted(observation.stored.record, beforeStart(observation)))
+  await tellOfMissingFiles(run, observation, [step])
+  await makeMountFolders(observation)
+  const known = notePasswords(observation, observation.stored.record, observation.survey?.stores ?? [], false)
+  let before = withRecord(observation, recordUpStarted(known, beforeStart(observation)))
   const observeAgain = (): Promise<Observation> => observe(run, { hints: hintsFrom(before), reuse: before })
   const start = beginStart(run, step, before.stored.record.lastStart?.crashes)
   await runUpCommands(start)
   before = withRecord(before, recordHooksRun(before.stored.record))
   // A service that holds a dead address might never become healthy, so it is restarted before the wait.
   const early = step.kind === 'up' && observation.live.containers.some(isAlive) ? await observeAgain() : undefined
-  const ready = early && restartsDue(early).length > 0 ? early : await waitUntilReady(start, observeAgain)
+  const isReady = !early || restartsDue(early).length === 0
+  const ready = isReady ? await waitUntilReady(start, observeAgain) : early
   run.site.checkout.signal?.throwIfAborted()
 
   // Only now do the volumes exist that the start has made.
-  const held = recordHoldings(run.site, ready, await surveyData(ready, run.site.definition, run.engine))
+  const survey = await surveyData(ready, run.site.definition, run.engine)
+  const held = notePasswords(ready, recordHoldings(run.site, ready, survey), survey.stores, isReady)
   const record = recordImages(held, builtByUp(before, ready))
-  if (restartsDue(ready).length > 0) return withRecord(ready, recordInitApplied(record))
+  if (restartsDue(ready).length > 0) return { ...withRecord(ready, recordInitApplied(record)), survey: observation.survey }
   const now = withRecord(ready, recordUpFinished(record, afterStart(ready)))
   saveCacheEntry(cacheEntryFor(now))
   return now
+}
+
+function notePasswords({ identity }: Observation, record: CheckoutRecord, stores: DataStore[], isReady: boolean): CheckoutRecord {
+  const passwords = passwordsToRecord(identity.project.dir, modelOf(identity), stores, record.databasePasswords, isReady)
+  return recordDatabasePasswords(record, passwords)
 }

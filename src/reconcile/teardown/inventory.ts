@@ -1,16 +1,11 @@
-import { complaintError } from '../../compose/complaints.js'
-import { noComposeFileError } from '../../compose/files.js'
 import type { Model } from '../../compose/model.js'
-import { openProject } from '../../compose/project.js'
-import { checkCompose } from '../../compose/version.js'
-import { awaitedLater } from '../../lib/promises.js'
 import { observeDeclaredArtifacts } from '../../site/artifacts/observe.js'
-import { awaitsEnvFile } from '../../site/artifacts/pending.js'
 import { type ArtifactFiles, dataFolderRemovals, observeArtifactFiles } from '../../site/artifacts/removal.js'
 import { artifactUses } from '../../site/artifacts/uses.js'
 import { type DataSurvey, surveyData } from '../../site/data/survey.js'
-import { readSiteFacts, type SiteFacts } from '../../site/facts.js'
+import type { SiteFacts } from '../../site/facts.js'
 import { bestModel } from '../../site/identity/identify.js'
+import { readWholeSite } from '../observe/whole-site.js'
 import type { Run } from '../run.js'
 
 /** All that a teardown might remove, across every profile. */
@@ -26,18 +21,17 @@ export interface Inventory extends SiteFacts {
   folderContents: Record<string, string[]>
 }
 
-export async function takeInventory({ site, engine }: Run): Promise<Inventory> {
-  const { checkout, definition } = site
-  const { dir } = checkout
-  const plain = openProject(checkout)
+export async function takeInventory(run: Run): Promise<Inventory> {
+  const {
+    site: {
+      checkout: { dir },
+      definition,
+    },
+    engine,
+  } = run
   const declared = observeDeclaredArtifacts(dir, definition.init_artifacts ?? [])
-  const reading = awaitedLater(
-    readSiteFacts(plain, engine, { provisional: awaitsEnvFile(plain, declared), allProfiles: true }),
-  )
-  await checkCompose(plain)
-  const facts = await reading
+  const facts = await readWholeSite(run)
   const { name, loaded, provisional } = facts.identity
-  if (name === undefined) throw loaded?.complaint ? complaintError(loaded.complaint) : noComposeFileError(dir)
 
   const [survey, artifacts] = await Promise.all([
     surveyData(facts, definition, engine),

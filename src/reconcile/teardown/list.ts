@@ -17,6 +17,8 @@ export interface TeardownList {
   data: { kind: 'volume' | 'folder'; name: string; bytes: number | undefined }[]
   files: string[]
   containers: string[]
+  /** A snapshot comes first. */
+  isSaved: boolean
   kept: Kept[]
 }
 
@@ -49,6 +51,7 @@ export async function listTeardown(
   return {
     data: [...volumeData, ...folderData].sort((a, b) => (b.bytes ?? Number.MAX_VALUE) - (a.bytes ?? Number.MAX_VALUE)),
     files: steps.flatMap((step) => (step.kind === 'remove-file' && !isData(step.path) ? [step.path] : [])),
+    isSaved: steps.some(({ kind }) => kind === 'snapshot'),
     containers: steps.flatMap((step) => (step.kind === 'down' ? step.containers.map(({ name }) => name) : [])),
     kept: kept.map((each) =>
       each.kind === 'volume' ? { ...each, target: volumeLabel(inventory, each.target) } : each,

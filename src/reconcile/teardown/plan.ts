@@ -1,4 +1,5 @@
 import { composeCommand } from '../../compose/project.js'
+import { removalsSparing } from '../../site/artifacts/removal.js'
 import { isHookRunner } from '../../site/health/health.js'
 import type { Step } from '../steps/step.js'
 import type { Removals } from './choose.js'
@@ -15,7 +16,10 @@ export function planTeardown(inventory: Inventory, choice: Removals, files: stri
     ...choice.volumes.map(
       ({ name, of }): Step => ({ kind: 'remove-volume', causes: [{ kind: 'removal', of }], volume: name }),
     ),
-    ...choice.folders.flatMap((folder) => inventory.folderContents[folder] ?? []).map(removeFile('data-folder')),
+    ...choice.folders
+      .flatMap((folder) => inventory.folderContents[folder] ?? [])
+      .flatMap((path) => removalsSparing(dir, path, choice.spared))
+      .map(removeFile('data-folder')),
     ...files.map(removeFile('artifact')),
   ]
 }

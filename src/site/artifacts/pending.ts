@@ -2,7 +2,8 @@ import { resolve } from 'node:path'
 import { type Complaint, mentionsFile } from '../../compose/complaints.js'
 import { readEnvFiles } from '../../compose/env-file.js'
 import { BASE_NAMES, noComposeFileError } from '../../compose/files.js'
-import type { ComposeProject } from '../../compose/project.js'
+import { type ComposeProject, withEnvFiles } from '../../compose/project.js'
+import { statIfPresent } from '../../lib/files.js'
 import type { Artifact } from './kind.js'
 
 // What the artifacts that init is yet to make mean for the model.
@@ -31,4 +32,17 @@ export function initCanFix(project: ComposeProject, complaint: Complaint, artifa
 
 function pendingEnvFiles({ envFiles }: ComposeProject, artifacts: Artifact[]): Artifact[] {
   return artifacts.filter(({ fault, file }) => fault && envFiles.includes(file))
+}
+
+/** The project as it will be once init has copied its env files, and those copies. */
+export function withExamples(
+  project: ComposeProject,
+  artifacts: Artifact[],
+): { project: ComposeProject; copies: Artifact[] } {
+  const { dir, envFiles } = project
+  const copies = pendingEnvFiles(project, artifacts).filter(
+    ({ copy_from }) => copy_from && statIfPresent(resolve(dir, copy_from))?.isFile(),
+  )
+  const files = envFiles.map((file) => resolve(dir, copies.find((copy) => copy.file === file)?.copy_from ?? file))
+  return { project: copies.length > 0 ? withEnvFiles(project, files) : project, copies }
 }

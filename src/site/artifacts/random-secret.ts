@@ -7,21 +7,27 @@ import type { ArtifactKind, WriteContext } from './kind.js'
 
 const SECRET_BYTES = 20
 
+export type SecretPlace = Pick<WriteContext, 'dir' | 'mounted' | 'declared'>
+
 export const randomSecret: ArtifactKind = {
   isSecret: () => true,
 
-  // No other user of the host may read it, yet a container with another UID should. So its folder guards it, if it can.
-  writeLast({ file }, context, write) {
-    const folder = dirname(file)
-    if (isOnlyForArtifacts(folder, context)) chmodSync(folder, 0o700)
-    const guardedByFolder = folder !== context.dir && (statSync(folder).mode & 0o077) === 0
-    write(randomBytes(SECRET_BYTES).toString('hex'), guardedByFolder ? 0o644 : 0o600)
-  },
+  writeLast: ({ file }, context, write) => write(randomBytes(SECRET_BYTES).toString('hex'), guardSecret(file, context)),
 
   credential: ({ path, file, fault }) => ({ path, generated: true, fingerprint: fault ? undefined : fileDigest(file) }),
 }
 
-function isOnlyForArtifacts(folder: string, { dir, mounted, declared }: WriteContext): boolean {
+/**
+ * No other user of the host may read a secret, yet a container with another UID should. So its folder guards it, if
+ * that has no other use. Returns the mode for the file.
+ */
+export function guardSecret(file: string, place: SecretPlace): number {
+  const folder = dirname(file)
+  if (isOnlyForArtifacts(folder, place)) chmodSync(folder, 0o700)
+  return folder !== place.dir && (statSync(folder).mode & 0o077) === 0 ? 0o644 : 0o600
+}
+
+function isOnlyForArtifacts(folder: string, { dir, mounted, declared }: SecretPlace): boolean {
   if ([dir, ...mounted].includes(realpathSync.native(folder))) return false
   const isGenerated = (name: string): boolean => declared.some((file) => isWithin(join(folder, name), file))
   return readdirSync(folder).every((name) => isGitPlaceholder(name) || isGenerated(name))

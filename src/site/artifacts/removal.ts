@@ -3,7 +3,7 @@ import { dirname, join, relative } from 'node:path'
 import { fileError, GIT_PLACEHOLDERS, isWithin, realPathIfPresent, unlessMissing } from '../../lib/files.js'
 import { trackedFiles } from '../../lib/git.js'
 import type { Artifact, ArtifactUses } from './kind.js'
-import { kindOf } from './kinds.js'
+import { kindOf, opensData } from './kinds.js'
 import { isEmptyFolder, resolveParents } from './observe.js'
 
 const STICKY = 0o1000
@@ -64,12 +64,6 @@ export function checkRemovable(path: string): void {
   }
   if (!stats.isDirectory()) return
   for (const child of unlessMissing(path, (folder) => readdirSync(folder)) ?? []) checkRemovable(join(path, child))
-}
-
-function opensData(artifact: Artifact, uses: ArtifactUses): boolean {
-  const kind = kindOf(artifact)
-  const { fingerprint, remade } = kind.credential?.(artifact, uses) ?? {}
-  return kind.isSecret(artifact, uses) && (remade === undefined || remade !== fingerprint)
 }
 
 function lstatIfPresent(path: string): Stats | undefined {

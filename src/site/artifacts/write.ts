@@ -5,11 +5,12 @@ import { loadProject } from '../../compose/load.js'
 import { hostMounts } from '../../compose/model.js'
 import type { ComposeProject } from '../../compose/project.js'
 import { SitectlError } from '../../lib/errors.js'
-import { fileError, isWithin, realPathIfPresent } from '../../lib/files.js'
+import { fileError, isWithin, realPathIfPresent, statIfPresent } from '../../lib/files.js'
 import { bestModel } from '../identity/identify.js'
 import type { Artifact, ArtifactUses, Write, WriteContext } from './kind.js'
 import { kindOf } from './kinds.js'
 import { isEmptyFolder } from './observe.js'
+import { guardSecret, type SecretPlace } from './random-secret.js'
 
 /** Throws for what init could never fix, before it has changed anything. */
 export function checkWritable(dir: string, faulty: Artifact[]): void {
@@ -47,6 +48,18 @@ export function writeLast(faulty: Artifact[], context: WriteContext): void {
     change(artifact.file, () => kindOf(artifact).writeLast?.(artifact, context, writerFor(artifact)))
 }
 
+/** Puts back secrets from a snapshot. One that exists keeps its mode. */
+export function writeSecretFiles(files: { file: string; content: Buffer }[], place: SecretPlace): void {
+  for (const { file, content } of files) {
+    change(file, () => {
+      mkdirSync(dirname(file), { recursive: true })
+      if (statIfPresent(file)?.isDirectory()) rmdirSync(file)
+      const existing = lstatSync(file, { throwIfNoEntry: false })
+      writerFor({ file })(content, existing?.isFile() ? existing.mode & 0o777 : guardSecret(file, place))
+    })
+  }
+}
+
 /** The real paths in the checkout that any service mounts. An init service is often in a profile. */
 export async function mountedPaths(project: ComposeProject): Promise<string[]> {
   const model =
@@ -58,7 +71,7 @@ export async function mountedPaths(project: ComposeProject): Promise<string[]> {
     )
 }
 
-function writerFor({ file }: Artifact): Write {
+function writerFor({ file }: Pick<Artifact, 'file'>): Write {
   return (content, mode) => {
     // Writing through a symlink could leave the checkout.
     if (lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()) rmSync(file)

@@ -35,6 +35,10 @@ export function databaseMounts(name: string, service: Service | undefined, mount
   )
 }
 
+export function isDataPath(path: string): boolean {
+  return DATA_PATH.test(path) && !path.split('/').includes('..')
+}
+
 function isDatabase(name: string, service: Service): boolean {
   const { image = '', volumes = [], depends_on = {} } = service
   if (DATABASE_NAME.test(name) || volumes.some((mount) => isAtDataPath(mount, service))) return true

@@ -6,7 +6,6 @@ import { lastLogLines } from '../../docker/logs.js'
 import { isLocalDaemon } from '../../docker/machine.js'
 import { shortPath } from '../../lib/files.js'
 import { uniqueBy } from '../../lib/lists.js'
-import { databasePasswordsSchema } from '../../state/database-passwords.js'
 import { readRecord } from '../../state/record.js'
 import { type ChangedPassword, changedPasswords } from '../data/passwords.js'
 import { isCrlfScript, isShellScriptName } from '../mounts/crlf-scripts.js'
@@ -124,7 +123,7 @@ async function passwordChanges(
   { service, container, output }: FailedService,
 ): Promise<KnownCause[]> {
   const record = readRecord(checkout.dir)
-  const recorded = record === 'damaged' ? undefined : databasePasswordsSchema.safeParse(record?.databasePasswords).data
+  const recorded = record === 'damaged' ? undefined : record?.databasePasswords
   const changed = changedPasswords(checkout.dir, model, recorded)
   if (changed.length === 0) return []
   const databases = (await listContainers(engine, model.name)).filter((each) =>

@@ -61,7 +61,7 @@ function withGoneCheckout(found: FoundRecord, model: Model | undefined): FoundRe
 
 /** Whether the folder that took the place of the record's is that checkout again: cloned anew, or from a backup. */
 async function isSameCheckoutMadeAgain(record: CheckoutRecord, dir: string): Promise<boolean> {
-  if (findRenamed(record)) return false
+  if (findRenamed(record) || existsElsewhere(record, dir)) return false
   // The first release recorded no history, and went by the path alone.
   if (!record.history || !record.project) return true
   return (await sharingHistory([record], dir)).length > 0 || (record.secrets.length > 0 && holdsSecrets(record, dir))
@@ -72,7 +72,7 @@ async function findByHistory(
   dir: string,
   getModel: () => Promise<Model | undefined>,
 ): Promise<CheckoutRecord | undefined> {
-  const gone = records.filter((record) => record.project && record.history?.length && !locate(record, dir))
+  const gone = records.filter((record) => record.project && record.history?.length && !locate(record, dir) && !existsElsewhere(record, dir))
   const related = await sharingHistory(gone, dir)
   if (related.length === 0) return undefined
   const name = (await getModel())?.name
@@ -102,6 +102,7 @@ function afterMove(former: CheckoutRecord, own: CheckoutRecord): CheckoutRecord 
     ...former,
     dir: own.dir,
     displaced: undefined,
+    library: former.library ?? own.library,
     formerDirs: [...(former.formerDirs ?? []), former.dir].filter((each) => each !== own.dir),
     keptName: former.keptName ?? (needsName ? name : undefined),
     // What a clean has left to the folder's own record still needs its credentials.

@@ -1,0 +1,20 @@
+import type { DataStore } from '../../site/data/stores.js'
+import type { SnapshotReason } from '../causes.js'
+import type { Observation } from '../observe/observe.js'
+import { initCauses } from '../plan/conditions.js'
+import { databasesOnNewImage } from './writers.js'
+
+/** What in a reconcile could change existing data with no way back. */
+export function snapshotReasons(observation: Observation, stores: DataStore[], building: string[]): SnapshotReason[] {
+  const { wanted, stored } = observation
+  const services = databasesOnNewImage(observation, stores, wanted.model, building)
+  // An init that failed has had its snapshot. More of them would push that one out.
+  const rerunsInit =
+    Boolean(wanted.definition.docker_compose_init?.length) &&
+    stored.record.initFinished &&
+    initCauses(observation).length > 0
+  return [
+    ...(rerunsInit ? [{ kind: 'init' } as const] : []),
+    ...(services.length > 0 ? [{ kind: 'image', services } as const] : []),
+  ]
+}

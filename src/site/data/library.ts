@@ -1,0 +1,20 @@
+import { readdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { unlessMissing } from '../../lib/files.js'
+import { digest } from '../../lib/fingerprint.js'
+import { stateFolders } from '../../state/folders.js'
+import type { CheckoutRecord } from '../../state/record.js'
+import { folderIdOf } from '../identity/folders.js'
+
+/** The folder of a site's snapshots. The record carries its name through a move; without one, the folder gives it. */
+export function libraryOf(record: CheckoutRecord): string {
+  return join(stateFolders().data, 'snapshots', libraryName(record))
+}
+
+export function libraryName({ library, dir, folderId = folderIdOf(dir) }: CheckoutRecord): string {
+  return library ?? digest([dir, folderId?.replace(/^\d+ /, '')])
+}
+
+export function hasSnapshots(record: CheckoutRecord): boolean {
+  return Boolean(unlessMissing(libraryOf(record), (folder) => readdirSync(folder))?.length)
+}

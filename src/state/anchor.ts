@@ -1,0 +1,43 @@
+import { existsSync, linkSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+
+// A checkout that was moved far away looks like one that was deleted, and any clone of it like its successor.
+// A hard link to a file of its repository tells them apart: the file has a second name for as long as that exists.
+
+/** Does nothing where no such link can be made, as across disks. */
+export function setAnchor(record: CheckoutRecord): void {
+  const [file, anchor] = [lastingFileOf(record.dir), anchorOf(record)]
+  try {
+    if (file && statIfPresent(anchor)?.ino === statIfPresent(file)?.ino) return
+    removeAnchor(record)
+    mkdirSync(dirname(anchor), { recursive: true, mode: 0o700 })
+    if (file) linkSync(file, anchor)
+  } catch {
+    // Then a checkout that is out of sight counts as gone.
+  }
+}
+
+/** Whether the record's repository is still somewhere on its disk, and is not the one at `dir`. */
+export function existsElsewhere(record: CheckoutRecord, dir: string): boolean {
+  const anchor = statIfPresent(anchorOf(record))
+  const file = lastingFileOf(dir)
+  return anchor !== undefined && anchor.nlink > 1n && anchor.ino !== (file && statIfPresent(file)?.ino)
+}
+
+export function moveAnchor(from: CheckoutRecord, to: CheckoutRecord): void {
+  if (existsSync(anchorOf(from))) renameSync(anchorOf(from), anchorOf(to))
+}
+
+export function removeAnchor(record: CheckoutRecord): void {
+  rmSync(anchorOf(record), { force: true })
+}
+
+/** Git never replaces these. */
+function lastingFileOf(dir: string): string | undefined {
+  const root = gitRootOf(dir)
+  return root && [join(root, '.git/description'), join(root, '.git')].find((file) => statIfPresent(file)?.isFile())
+}
+
+function anchorOf(record: CheckoutRecord): string {
+  return join(stateFolders().data, 'anchors', basename(recordFile(record), '.json'))
+}

@@ -1,0 +1,37 @@
+import { abridge } from '../lib/text.js'
+import type { SnapshotReason } from '../reconcile/causes.js'
+import type { Snapshot } from '../snapshots/library.js'
+import { adviceLine } from './advice.js'
+import { type Line, paint, size } from './output.js'
+
+const LEFT_OUT: Record<string, string> = {
+  external: 'it is external',
+  outside: 'it is outside the checkout',
+  'earlier-name': 'it belongs to an earlier name of the project',
+  'other-site': "it is another site's",
+  unreadable: 'this user cannot read it',
+}
+
+/** A manifest may come from a later sitectl, with a kind that is not known here. */
+export function snapshotReasonText(reason: Snapshot['cause']): string {
+  const texts: Record<SnapshotReason['kind'], string> = {
+    asked: 'on request',
+    clean: 'before clean',
+    reset: 'before --reset-init',
+    restore: `before the restore of ${reason.snapshot}`,
+    down: 'before down',
+    wipe: 'before its volumes were removed',
+    init: 'before the init commands run again',
+    image: `before ${abridge([reason.services ?? []].flat().map(String))} starts on another image`,
+  }
+  return Object.hasOwn(texts, reason.kind) ? texts[reason.kind as SnapshotReason['kind']] : reason.kind
+}
+
+export function savedLines({ name, bytes, stores, automatic, cause, leftOut }: Snapshot): Line[] {
+  return [
+    `Saved the snapshot ${name}: ${abridge(stores.map((store) => store.name))} (${size(bytes)})`,
+    ...leftOut.map((each) => paint('dim', `  Left out: ${each.name} (${LEFT_OUT[each.reason] ?? each.reason})`)),
+    adviceLine(`Get it back: sitectl ${automatic ? 'undo' : `snapshot restore ${name}`}`),
+    ...(cause.kind === 'clean' ? [adviceLine(`Delete it too: sitectl snapshot delete ${name}`)] : []),
+  ]
+}

@@ -1,0 +1,45 @@
+import type { Reporter } from '../../reconcile/run.js'
+import { libraryName, libraryOf } from '../../site/data/library.js'
+import { findRecord } from '../../site/identity/find-record.js'
+import { folderIdOf } from '../../site/identity/folders.js'
+import { importSnapshot } from '../../snapshots/import.js'
+import { deleteSnapshot, type Snapshot } from '../../snapshots/library.js'
+import type { Checkout } from '../../state/checkout.js'
+import { withCheckoutLock } from '../../state/lock.js'
+import { recordOwnership } from '../../state/record-changes.js'
+
+/** Finds a checkout's snapshots. It needs neither a daemon nor a model. */
+export async function openLibrary({ dir }: Checkout): Promise<string> {
+  return libraryOf((await findRecord(dir, async () => undefined)).record)
+}
+
+export function importInto(
+  checkout: Checkout,
+  reporter: Reporter,
+  file: string,
+  name: string | undefined,
+): Promise<Snapshot> {
+  return withCheckoutLock(checkout, reporter.note, async ({ signal }) => {
+    const { record, former, displaced, damaged } = await findRecord(checkout.dir, async () => undefined)
+    const snapshot = await importSnapshot(libraryOf(record), file, {
+      name,
+      signal,
+      onProgress: (progress) => reporter.copying(progress),
+    })
+    // A checkout that has never started needs a record too, or its snapshots would not follow it through a move.
+    if (!former && !damaged)
+      recordOwnership(
+        record,
+        { folderId: folderIdOf(checkout.dir), library: libraryName(record) },
+        { displaced, superseded: [] },
+      )
+    return snapshot
+  })
+}
+
+/** The lock keeps a restore from losing the snapshot that it is reading. */
+export function deleteFrom(checkout: Checkout, reporter: Reporter, name: string): Promise<void> {
+  return withCheckoutLock(checkout, reporter.note, async () => {
+    await deleteSnapshot(await openLibrary(checkout), name)
+  })
+}
