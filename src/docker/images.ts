@@ -40,7 +40,13 @@ interface Summary extends Identity {
 }
 
 interface Inspection extends Identity {
-  Config?: { User?: string; Volumes?: object | null; Labels?: Labels; Healthcheck?: { Test?: string[] }; OnBuild?: string[] | null } | null
+  Config?: {
+    User?: string
+    Volumes?: object | null
+    Labels?: Labels
+    Healthcheck?: { Test?: string[] }
+    OnBuild?: string[] | null
+  } | null
   RepoDigests?: string[] | null
   Metadata?: { LastTagTime?: string }
 }

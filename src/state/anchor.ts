@@ -1,5 +1,10 @@
-import { existsSync, linkSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs'
+import { existsSync, linkSync, mkdirSync, renameSync, rmSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import { statIfPresent } from '../lib/files.js'
+import { gitRootOf } from '../lib/git.js'
+import { recordFile } from './files.js'
+import { stateFolders } from './folders.js'
+import type { CheckoutRecord } from './record.js'
 
 // A checkout that was moved far away looks like one that was deleted, and any clone of it like its successor.
 // A hard link to a file of its repository tells them apart: the file has a second name for as long as that exists.

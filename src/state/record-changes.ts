@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
 import { writeJson } from '../lib/json-file.js'
 import { unique } from '../lib/lists.js'
+import { moveAnchor, removeAnchor, setAnchor } from './anchor.js'
 import type { DatabasePasswords } from './database-passwords.js'
 import { recordFile } from './files.js'
 import { changeData } from './folders.js'
@@ -137,11 +138,19 @@ export function recordRestoreFinished(
   writers: Record<string, Writer>,
 ): CheckoutRecord {
   const { unfinishedRestore, writers: others } = withoutStores(record, sources)
-  return save({ ...record, unfinishedRestore, writers: { ...others, ...writers }, credentialsUnknown: undefined, databasePasswords: undefined })
+  return save({
+    ...record,
+    unfinishedRestore,
+    writers: { ...others, ...writers },
+    credentialsUnknown: undefined,
+    databasePasswords: undefined,
+  })
 }
 
 export function recordDatabasePasswords(record: CheckoutRecord, databasePasswords: DatabasePasswords): CheckoutRecord {
-  return isDeepStrictEqual(record.databasePasswords ?? {}, databasePasswords) ? record : save({ ...record, databasePasswords })
+  return isDeepStrictEqual(record.databasePasswords ?? {}, databasePasswords)
+    ? record
+    : save({ ...record, databasePasswords })
 }
 
 export function recordRemovedStores(record: CheckoutRecord, sources: string[]): CheckoutRecord {
@@ -153,7 +162,15 @@ export function recordCleaned(record: CheckoutRecord, left: Ownership, hasSnapsh
   const cleaned = { ...record, ...left, initFinished: true, beforeInit: undefined, lastStart: undefined }
   if (claimsOf(cleaned).length + (cleaned.folders?.length ?? 0) > 0) save(cleaned)
   else if (Object.keys(record.images).length === 0 && !hasSnapshots) forget(record)
-  else save({ ...cleaned, keptName: undefined, secrets: [], credentials: undefined, databasePasswords: undefined, copies: {} })
+  else
+    save({
+      ...cleaned,
+      keptName: undefined,
+      secrets: [],
+      credentials: undefined,
+      databasePasswords: undefined,
+      copies: {},
+    })
 }
 
 function save(record: CheckoutRecord): CheckoutRecord {

@@ -1,7 +1,7 @@
 import { forgetCacheEntry } from '../cache/save.js'
 import { claimForReconcile } from '../reconcile/claim.js'
 import { foresee } from '../reconcile/foresee.js'
-import { tellOfTakeover, tellOfUnappliedVolumes } from '../reconcile/notices.js'
+import { tellOfMissingFiles, tellOfTakeover, tellOfUnappliedVolumes } from '../reconcile/notices.js'
 import type { Observation } from '../reconcile/observe/observe.js'
 import { withSurvey } from '../reconcile/observe/with-survey.js'
 import { type Outcome, outcomeOf } from '../reconcile/outcome.js'

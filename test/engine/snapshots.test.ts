@@ -10,8 +10,16 @@ const listed = async (site) => (await site.json('snapshot list')).snapshots
 /** A site with a store of each kind, and automatic snapshots on. */
 function siteWithStores(sandbox, fields = {}, path = undefined) {
   delete sandbox.env.SITECTL_SNAPSHOTS
-  const web = idle({ volumes: ['/uploads', './files:/files', '/app/node_modules'], environment: ['A=${A:?}'], ...after('db') })
-  const files = lockingSite('data', { init_artifacts: [SECRET, ENV], data_folders: ['files'], ...fields }, { web, other: idle() })
+  const web = idle({
+    volumes: ['/uploads', './files:/files', '/app/node_modules'],
+    environment: ['A=${A:?}'],
+    ...after('db'),
+  })
+  const files = lockingSite(
+    'data',
+    { init_artifacts: [SECRET, ENV], data_folders: ['files'], ...fields },
+    { web, other: idle() },
+  )
   return sandbox.site({ ...files, '.env.example': 'A=1\n' }, path)
 }
 
@@ -22,7 +30,9 @@ async function fill(site, text) {
 
 const contents = async (site) => `${await readRow(site)} ${await site.exec('web', 'echo $(ls /uploads; ls /files)')}`
 
-test('save stops only the writers, restore replaces, and a second undo takes the first back', { tags: 'versions' }, async ({ sandbox }) => {
+test('save stops only the writers, restore replaces, and a second undo takes the first back', {
+  tags: 'versions',
+}, async ({ sandbox }) => {
   const site = siteWithStores(sandbox)
   await site.up()
   await fill(site, 'one')
@@ -34,7 +44,10 @@ test('save stops only the writers, restore replaces, and a second undo takes the
 
   await fill(site, 'two')
   expect((await site.failure('snapshot restore first')).code).toBe('ConfirmationRequired')
-  expect((await site.json('snapshot restore first --dry-run')).steps.map(({ kind }) => kind)).toEqual(['snapshot', 'restore'])
+  expect((await site.json('snapshot restore first --dry-run')).steps.map(({ kind }) => kind)).toEqual([
+    'snapshot',
+    'restore',
+  ])
   await site.ok('snapshot restore first --yes')
   expect(await contents(site)).toBe('one one one')
   await site.ok('undo --yes')
@@ -97,7 +110,10 @@ test('a database on another image, and init over existing data, are saved first'
   expect((await site.up()).kinds).toEqual(['snapshot', 'init', 'up'])
 
   const image = `${sandbox.name}-db:2`
-  await site.spawn('docker', ['build', '-t', image, '-'], { input: `FROM busybox\nENV V=${sandbox.name}\n`, reject: true })
+  await site.spawn('docker', ['build', '-t', image, '-'], {
+    input: `FROM busybox\nENV V=${sandbox.name}\n`,
+    reject: true,
+  })
   await site.ok(`image set --image db=${image}`)
   expect((await site.reconcile('--dry-run')).causes).toContain('before db starts on another image')
   await site.up()
@@ -114,7 +130,10 @@ test('a down saves a database whose data is anonymous, and a site with no data s
   await site.ok('compose down')
   expect(await listed(site)).toMatchObject([{ cause: 'before down', stores: [`db:${PGDATA}`] }])
 
-  const empty = sandbox.site(lockingSite('data', {}, { db: idle({ volumes: ['data:/data'] }) }), `${sandbox.name}-empty`)
+  const empty = sandbox.site(
+    lockingSite('data', {}, { db: idle({ volumes: ['data:/data'] }) }),
+    `${sandbox.name}-empty`,
+  )
   await empty.up()
   await empty.ok('compose clean --yes')
   expect([await listed(empty), (await empty.failure('undo')).code]).toEqual([[], 'SnapshotMissing'])

@@ -17,7 +17,7 @@ import type { SiteFacts } from '../../site/facts.js'
 import { bestModel } from '../../site/identity/identify.js'
 import type { SnapshotFacts, StoreFacts } from '../../snapshots/manifest.js'
 import { PLACEHOLDER_HASH } from '../plan/preparation.js'
-import { databasesOn, lastWriters } from './writers.js'
+import { databasesOn, lastWriter } from './writers.js'
 
 /** All that a snapshot of a site would hold, and what it would say of it. */
 export interface SnapshotContents {

@@ -35,7 +35,9 @@ export function databasesOnNewImage(
 /** Plain Compose may have run the database since the record was written, so its container knows best. */
 export function lastWriter({ identity, stored, live }: SiteFacts, store: DataStore): Writer | undefined {
   const recorded = stored.record.writers?.[store.source]
-  const container = live.containers.find((each) => each.role === 'replica' && each.state !== 'created' && runsDatabaseOn(each, store, identity))
+  const container = live.containers.find(
+    (each) => each.role === 'replica' && each.state !== 'created' && runsDatabaseOn(each, store, identity),
+  )
   if (!container || (recorded?.restored && !isAlive(container))) return recorded
   return { image: container.image, imageId: container.imageId, imageLabel: container.imageLabel }
 }

@@ -1,7 +1,12 @@
 import { saveCacheEntry } from '../../cache/save.js'
 import { isAlive } from '../../docker/containers.js'
+import { passwordsToRecord } from '../../site/data/passwords.js'
+import type { DataStore } from '../../site/data/stores.js'
 import { surveyData } from '../../site/data/survey.js'
+import { modelOf } from '../../site/identity/identify.js'
+import type { CheckoutRecord } from '../../state/record.js'
 import {
+  recordDatabasePasswords,
   recordHooksRun,
   recordImages,
   recordInitApplied,
@@ -11,6 +16,8 @@ import {
 import { recordHoldings } from '../claim.js'
 import { builtByUp } from '../image-records.js'
 import { afterStart, beforeStart } from '../last-start.js'
+import { makeMountFolders } from '../mount-folders.js'
+import { tellOfMissingFiles } from '../notices.js'
 import { hintsFrom, type Observation, observe, withRecord } from '../observe/observe.js'
 import { cacheEntryFor } from '../plan/receipt.js'
 import { restartsDue } from '../plan/restart-step.js'
@@ -39,13 +46,25 @@ export async function runUp(run: Run, step: UpStep): Promise<Observation> {
   const survey = await surveyData(ready, run.site.definition, run.engine)
   const held = notePasswords(ready, recordHoldings(run.site, ready, survey), survey.stores, isReady)
   const record = recordImages(held, builtByUp(before, ready))
-  if (restartsDue(ready).length > 0) return { ...withRecord(ready, recordInitApplied(record)), survey: observation.survey }
+  if (restartsDue(ready).length > 0)
+    return { ...withRecord(ready, recordInitApplied(record)), survey: observation.survey }
   const now = withRecord(ready, recordUpFinished(record, afterStart(ready)))
   saveCacheEntry(cacheEntryFor(now))
   return now
 }
 
-function notePasswords({ identity }: Observation, record: CheckoutRecord, stores: DataStore[], isReady: boolean): CheckoutRecord {
-  const passwords = passwordsToRecord(identity.project.dir, modelOf(identity), stores, record.databasePasswords, isReady)
+function notePasswords(
+  { identity }: Observation,
+  record: CheckoutRecord,
+  stores: DataStore[],
+  isReady: boolean,
+): CheckoutRecord {
+  const passwords = passwordsToRecord(
+    identity.project.dir,
+    modelOf(identity),
+    stores,
+    record.databasePasswords,
+    isReady,
+  )
   return recordDatabasePasswords(record, passwords)
 }

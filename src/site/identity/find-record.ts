@@ -4,6 +4,7 @@ import { folderName } from '../../compose/project.js'
 import { fileDigest } from '../../lib/fingerprint.js'
 import { historyOf, isLinkedWorktree } from '../../lib/git.js'
 import { unique, uniqueBy } from '../../lib/lists.js'
+import { existsElsewhere } from '../../state/anchor.js'
 import { blankRecord, type CheckoutRecord, claimsOf, readAllRecords, readRecord } from '../../state/record.js'
 import { findRenamed, folderIdOf, isSameFolder, locate } from './folders.js'
 import { findNeighbours } from './neighbours.js'
@@ -72,7 +73,9 @@ async function findByHistory(
   dir: string,
   getModel: () => Promise<Model | undefined>,
 ): Promise<CheckoutRecord | undefined> {
-  const gone = records.filter((record) => record.project && record.history?.length && !locate(record, dir) && !existsElsewhere(record, dir))
+  const gone = records.filter(
+    (record) => record.project && record.history?.length && !locate(record, dir) && !existsElsewhere(record, dir),
+  )
   const related = await sharingHistory(gone, dir)
   if (related.length === 0) return undefined
   const name = (await getModel())?.name
