@@ -14,7 +14,12 @@ const entrySchema = z.object({
   /** What the run left: a fingerprint or id for each thing, by its kind and its name. */
   receipt: z.record(text, hashes),
   /** These only save time: what to ask Docker for while the model loads, and the content of known file stamps. */
-  hints: z.object({ images: z.array(text), inspected: z.array(text), contents: hashes }),
+  hints: z.object({
+    images: z.array(text),
+    baseImages: z.optional(z.array(text)),
+    inspected: z.array(text),
+    contents: hashes,
+  }),
 })
 
 export type CacheEntry = z.infer<typeof entrySchema>

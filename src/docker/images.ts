@@ -1,6 +1,8 @@
 import { hasErrorCode } from '../lib/errors.js'
+import { unique } from '../lib/lists.js'
+import { awaitedLater } from '../lib/promises.js'
 import { linesOf } from '../lib/text.js'
-import { type Container, LABEL } from './containers.js'
+import { LABEL } from './containers.js'
 import type { Engine } from './engine.js'
 import type { Labels } from './resources.js'
 
@@ -20,6 +22,8 @@ export interface InspectedImage extends Image {
   volumes: string[]
   hasOnbuild: boolean
 }
+
+export type ImageInspector = (names: string[]) => Promise<Map<string, InspectedImage>>
 
 interface Identity {
   Id: string
@@ -67,13 +71,25 @@ export async function findImages(engine: Engine, names: string[]): Promise<Map<s
 }
 
 /** Like `findImages`, with each image's settings, at the cost of a request for each. */
-export async function inspectImages(engine: Engine, names: string[]): Promise<Map<string, InspectedImage>> {
-  const found = await Promise.all(names.map((name) => inspectImage(engine, name)))
-  return new Map(names.flatMap((name, index) => (found[index] ? [[name, found[index]]] : [])))
+export function inspectImages(engine: Engine, names: string[]): Promise<Map<string, InspectedImage>> {
+  return beginInspecting(engine)(names)
+}
+
+/** Starts inspecting the `likely` images. The function that it returns asks the daemon only for the others. */
+export function beginInspecting(engine: Engine, likely: string[] = []): ImageInspector {
+  const asked = new Map(unique(likely).map((name) => [name, awaitedLater(inspectImage(engine, name))]))
+  return async (names) => {
+    for (const name of names) if (!asked.has(name)) asked.set(name, inspectImage(engine, name))
+    const found = await Promise.all(names.map((name) => asked.get(name)))
+    return new Map(names.flatMap((name, index) => (found[index] ? [[name, found[index]]] : [])))
+  }
 }
 
 /** BuildKit's attestations give even an unchanged build a new id, so Compose 5.5 goes by the content's digest. */
-export function runsImage({ imageId, imageLabel = '' }: Container, image: Image): boolean {
+export function runsImage(
+  { imageId, imageLabel = '' }: { imageId: string; imageLabel?: string },
+  image: Image,
+): boolean {
   return imageId === image.id || image.manifests.includes(imageLabel)
 }
 

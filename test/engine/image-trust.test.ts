@@ -80,6 +80,7 @@ test('two checkouts that build under one name each run their own code', { tags: 
   await one.up()
   expect((await two.up()).causes).toContain(`another checkout built ${image}`)
   expect(await two.exec('app', 'cat /main')).toBe('two')
+  for (const site of [one, two]) expect((await site.up()).cache).toBe('hit')
 
   // Compose will recreate the container, from whichever image has the name.
   expect((await one.up({ env: { V: 'new' } })).kinds).toEqual(['build', 'up'])

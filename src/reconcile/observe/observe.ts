@@ -7,6 +7,7 @@ import { type ComposeProject, openProject } from '../../compose/project.js'
 import { checkCompose } from '../../compose/version.js'
 import { withDetail } from '../../docker/containers.js'
 import type { Engine } from '../../docker/engine.js'
+import { beginInspecting } from '../../docker/images.js'
 import { digest, fingerprint } from '../../lib/fingerprint.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
 import { hostUid } from '../../site/artifacts/host-uid.js'
@@ -19,7 +20,7 @@ import { type LiveState, type SiteFacts, withDockerState } from '../../site/fact
 import { type HealthFacts, oneShotsOf } from '../../site/health/health.js'
 import type { FoundRecord } from '../../site/identity/find-record.js'
 import { identify } from '../../site/identity/identify.js'
-import { type BuiltImage, loadWatcher, observeBuilds } from '../../site/images/builds.js'
+import { type BuiltImage, loadWatcher, observeBuilds, withOwnImages } from '../../site/images/builds.js'
 import type { Site } from '../../site/site.js'
 import type { LastStart } from '../../state/last-start.js'
 import type { CheckoutRecord } from '../../state/record.js'
@@ -86,6 +87,7 @@ export async function observe(
   const { checkout, definition } = site
   const { reuse, entry, hints = entry?.hints } = options
   const finishDockerState = beginDockerState(engine, hints)
+  const inspectBases = beginInspecting(engine, hints?.baseImages)
   void loadWatcher(definition.images)
   const plain = openProject(checkout)
   const override = readOverrideFacts(plain.files.override)
@@ -112,16 +114,19 @@ export async function observe(
     model,
     settings: project.settings,
     images: live.images,
+    inspectBases,
     override,
     contents: hints?.contents ?? {},
   }
+  const builds = buildFacts ? await observeBuilds(site, buildFacts) : []
   return {
     identity,
     wanted,
     live: {
       ...live,
       artifacts,
-      builds: buildFacts ? await observeBuilds(site, buildFacts) : [],
+      builds,
+      images: withOwnImages(live.images, builds, stored.record),
       ...(await observeHeld(engine, wanted, live, stored.record.lastStart)),
     },
     stored: { ...stored, record: stored.damaged ? withNoImageTrusted(stored.record, model) : stored.record, entry },
@@ -141,7 +146,8 @@ export function hintsFrom({ wanted, live }: Observation): Hints {
   // These are inspected on every look, whatever has changed.
   const alwaysCompared = wanted.model ? comparedServices(wanted.model, wanted.oneShots) : []
   const inspected = live.containers.filter(({ service }) => alwaysCompared.includes(service)).map(({ id }) => id)
-  return { images: wanted.images, inspected, contents: Object.fromEntries(known) }
+  const baseImages = live.builds.flatMap((build) => Object.keys(build.baseImages ?? {}))
+  return { images: wanted.images, baseImages, inspected, contents: Object.fromEntries(known) }
 }
 
 export function healthFacts(model: Model, { wanted, live, stored }: Observation): HealthFacts {

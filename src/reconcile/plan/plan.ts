@@ -1,6 +1,7 @@
 import { replicasByService } from '../../docker/containers.js'
 import type { Command } from '../../lib/text.js'
 import { isHookRunner } from '../../site/health/health.js'
+import { isDisplaced } from '../../site/images/builds.js'
 import type { Cause, ReceiptSubject } from '../causes.js'
 import type { Observation } from '../observe/observe.js'
 import { possibleStrays } from '../observe/start-survey.js'
@@ -31,7 +32,12 @@ export function makePlan(observation: Observation, options: ReconcileOptions, do
   const naming = survey ? nameSteps(observation, survey) : []
   const data = dataSteps(observation, options)
   const init = [initStep(observation, options)].filter((step) => !observation.stored.record.initFinished || isDue(step))
-  const build = options.setupOnly ? [] : [buildStep(observation, options)].filter(isDue)
+  const willStart = (): boolean =>
+    upStep(observation, options, [...done, ...naming, ...data, ...init, ...renewSteps(observation, [])]).causes.length >
+    0
+  const build = options.setupOnly
+    ? []
+    : [buildStep(observation, options, observation.live.builds.some(isDisplaced) && willStart())].filter(isDue)
   const building = build.flatMap(({ services }) => services)
   // Init commands may start a database. Otherwise, a build that fails leaves the running containers alone.
   const runsCommands = init.some(({ commands }) => commands.list.length > 0)

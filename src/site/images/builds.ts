@@ -1,7 +1,7 @@
 import type { OverrideFacts } from '../../compose/local-settings/facts.js'
 import { imageName, type Model, type Service } from '../../compose/model.js'
 import type { Engine } from '../../docker/engine.js'
-import { type Image, isSameImageName } from '../../docker/images.js'
+import { type Image, type ImageInspector, isSameImageName } from '../../docker/images.js'
 import { statIfPresent } from '../../lib/files.js'
 import { unique } from '../../lib/lists.js'
 import type { BuildPolicy, ImageDefinition } from '../../plugins/schema.js'
@@ -42,6 +42,7 @@ export interface BuildFacts {
   model: Model
   settings: NodeJS.ProcessEnv
   images: Map<string, Image>
+  inspectBases: ImageInspector
   override: OverrideFacts
   /** Content fingerprints by file stamp, from earlier looks. */
   contents: Record<string, string>

@@ -1,6 +1,5 @@
 import { resolve } from 'node:path'
 import type { Build } from '../../compose/model.js'
-import { inspectImages } from '../../docker/images.js'
 import { unique } from '../../lib/lists.js'
 import type { ImageDefinition } from '../../plugins/schema.js'
 import { listFolderStores } from '../data/stores.js'
@@ -25,7 +24,7 @@ export async function watchBuild(
   const unlisted = unlistedBases(site, facts, build)
   const builds = [...(build ? [build] : []), ...unlisted]
   const names = unique(builds.flatMap(baseImagesOf))
-  const bases = await inspectImages(facts.engine, names)
+  const bases = await facts.inspectBases(names)
   const { files: built, pulled } = facts.record.images[service] ?? {}
   // Files that differ from those of the last build are read in any case, to tell which they are.
   const contents = Object.entries(facts.contents).filter(([, content]) => pulled || content === built)
