@@ -21,7 +21,7 @@ export function healthText(reason: HealthReason): string {
     case 'hook-unfinished':
       return 'its post_start hook did not finish'
     case 'crashing':
-      return `keeps crashing (${reason.crashes} restarts)`
+      return `restarted ${reason.crashes} times after crashes`
     case 'no-probe-program':
       return `its healthcheck cannot find ${reason.program}`
     case 'restarted':
