@@ -97,8 +97,8 @@ export async function writeArchive(data: MountedData, tar: AsyncIterable<Uint8Ar
  * So a volume keeps its labels, its options and the containers that mount it.
  */
 export async function emptyData(data: MountedData): Promise<void> {
-  const { pack } = await import('tar-stream')
-  const tar = pack()
+  const { default: tarStream } = await import('tar-stream')
+  const tar = tarStream.pack()
   tar.entry({ name: ARCHIVE_ROOT }, '')
   tar.finalize()
   const reason = await put(data, tar as AsyncIterable<Uint8Array>)
