@@ -32,7 +32,7 @@ export const noSnapshotFlag = Flags.boolean({
 
 export const onlyFlag = Flags.string({
   default: [],
-  description: "Only this store: a volume's key, a data folder, or SERVICE:PATH. Repeatable.",
+  description: "Only this store: a volume's key, a data folder, or SERVICE:PATH.",
   helpValue: 'STORE',
   multiple: true,
   multipleNonGreedy: true,

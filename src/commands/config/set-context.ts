@@ -29,9 +29,9 @@ export default class SetContext extends BaseCommand {
     'compose-file': Flags.string({
       ...files,
       char: 'f',
-      description: "A Compose file, relative to the site's folder. Repeatable.",
+      description: "A Compose file, relative to the site's folder.",
     }),
-    'env-file': Flags.string({ ...files, description: "An env file, relative to the site's folder. Repeatable." }),
+    'env-file': Flags.string({ ...files, description: "An env file, relative to the site's folder." }),
     'ssh-hostname': Flags.string({
       description: 'The remote host, or a Host of your ssh configuration.',
       helpValue: 'HOST',
