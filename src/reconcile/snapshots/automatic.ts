@@ -24,7 +24,8 @@ export async function automaticContents(
   survey: DataSurvey,
 ): Promise<SnapshotContents | undefined> {
   const contents = contentsOf(facts, survey, run.site.definition)
-  return (await hasData(run, contents.stores)) ? contents : undefined
+  const present = contents.stores.filter(({ state }) => state === 'present')
+  return (await hasData(run, present)) ? contents : undefined
 }
 
 /** `restart` is off where the next step stops or replaces those containers anyway. */

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
 import { imageName } from '../../compose/model.js'
 import { walk } from '../../lib/file-tree.js'
@@ -17,7 +18,7 @@ import type { SiteFacts } from '../../site/facts.js'
 import { bestModel } from '../../site/identity/identify.js'
 import type { SnapshotFacts, StoreFacts } from '../../snapshots/manifest.js'
 import { PLACEHOLDER_HASH } from '../plan/preparation.js'
-import { databasesOn, lastWriter } from './writers.js'
+import { databasesOn, provenWriter } from './writers.js'
 
 /** All that a snapshot of a site would hold, and what it would say of it. */
 export interface SnapshotContents {
@@ -34,8 +35,11 @@ export type SavableStore = DataStore & Pick<StoreFacts, 'services'>
 const MOST_CREDENTIAL_FILES = 200
 
 export function contentsOf(facts: SiteFacts, survey: DataSurvey, definition: CreateDefinition): SnapshotContents {
+  // An empty folder is saved too, or a restore would leave later files beside the old database.
+  const isEmptyFolder = (store: DataStore): boolean =>
+    store.kind === 'folder' && store.inUse && existsSync(resolve(facts.identity.project.dir, store.source))
   const judged = survey.stores
-    .filter(({ state }) => state === 'present')
+    .filter((store) => store.state === 'present' || isEmptyFolder(store))
     .map((store) => ({ store, reason: reasonToLeaveOut(facts, survey, store) }))
   const stores = judged.flatMap(({ store, reason }) =>
     reason ? [] : [{ ...store, name: nameOf(facts, store), services: servicesOf(facts, store) }],
@@ -107,7 +111,7 @@ function servicesOf(facts: SiteFacts, store: DataStore): StoreFacts['services'] 
   const containers = live.containers.filter(
     (each) => each.role === 'replica' && each.configHash !== PLACEHOLDER_HASH && mountsStore(each, store, dir),
   )
-  const writer = lastWriter(facts, store)
+  const writer = provenWriter(facts, store)
   const databases = databasesOn(store, model, facts)
   return unique([...servicesMounting(model, store, dir), ...containers.map(({ service }) => service)]).map(
     (service) => {

@@ -83,6 +83,10 @@ export async function resume({ site, reporter }: Run, paused: Paused): Promise<v
   }
 }
 
+export function notStartedWarning(snapshot: string): string {
+  return `The data of ${snapshot} is restored, but the site is not up. Start it: sitectl compose up`
+}
+
 function oneOffsOf({ containers }: Paused): Container[] {
   return containers.filter(({ role, state }) => role === 'one-off' && state === 'running')
 }

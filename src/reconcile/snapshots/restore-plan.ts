@@ -17,8 +17,10 @@ import type { SiteFacts } from '../../site/facts.js'
 import { bestModel } from '../../site/identity/identify.js'
 import type { Snapshot } from '../../snapshots/library.js'
 import type { SavedStore } from '../../snapshots/manifest.js'
+import { brokenStores } from '../guards.js'
 import { nameOf, reasonToLeaveOut, secretArtifacts } from './contents.js'
 import { databasesOn } from './writers.js'
+
 export interface RestoreFacts extends SiteFacts {
   survey: DataSurvey
   definition: CreateDefinition
@@ -33,6 +35,8 @@ export interface RestorePlan {
   skipped: string[]
   /** The site's stores that keep their data. */
   untouched: DataStore[]
+  /** What an unfinished restore left half filled, and this snapshot does not hold. */
+  emptied: DataStore[]
   /** The paths of the credentials that are put back. */
   credentials: string[]
   /** The databases that now have another image than the one that wrote the snapshot. */
@@ -62,13 +66,16 @@ export function planRestore(facts: RestoreFacts, snapshot: Snapshot, only: strin
       },
     )
   }
-  const untouched = own.filter(
-    ({ state, source, inUse }) => state === 'present' && inUse && !stores.some((each) => each.source === source),
+  const others = own.filter(({ source }) => !stores.some((each) => each.source === source))
+  const emptied = only.length === 0 ? brokenStores(facts, others) : []
+  const untouched = others.filter(
+    ({ state, source, inUse }) => state === 'present' && inUse && !emptied.some((each) => each.source === source),
   )
   return {
     stores,
     skipped: matched.flatMap(({ saved, store }) => (store ? [] : [saved.name])),
     untouched,
+    emptied,
     credentials: credentialsToRestore(facts, snapshot, stores, untouched, only),
     otherImages: uniqueBy(
       matched.flatMap(({ saved, store }) => (store ? otherImagesOf(facts, saved, store) : [])),

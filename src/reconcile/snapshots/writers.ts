@@ -33,19 +33,25 @@ export function databasesOnNewImage(
 }
 
 /** Plain Compose may have run the database since the record was written, so its container knows best. */
-export function lastWriter({ identity, stored, live }: SiteFacts, store: DataStore): Writer | undefined {
-  const recorded = stored.record.writers?.[store.source]
-  const container = live.containers.find(
-    (each) => each.role === 'replica' && each.state !== 'created' && runsDatabaseOn(each, store, identity),
-  )
+function lastWriter(facts: SiteFacts, store: DataStore): Writer | undefined {
+  const recorded = facts.stored.record.writers?.[store.source]
+  const container = databaseContainer(facts, store)
   if (!container || (recorded?.restored && !isAlive(container))) return recorded
   return { image: container.image, imageId: container.imageId, imageLabel: container.imageLabel }
+}
+
+/** The image that is known to open the data. A version that failed on it, as a new PostgreSQL does, is not that. */
+export function provenWriter(facts: SiteFacts, store: DataStore): Writer | undefined {
+  const { exitCode = 0 } = databaseContainer(facts, store) ?? {}
+  // The codes above 128 are those of signals.
+  const hasFailed = exitCode > 0 && exitCode < 128
+  return (hasFailed && facts.stored.record.writers?.[store.source]) || lastWriter(facts, store)
 }
 
 /** What the record is to say once the databases have run. */
 export function writersNow(facts: SiteFacts, stores: DataStore[]): Record<string, Writer> {
   const entries = stores.flatMap((store) => {
-    const writer = store.database && store.state !== 'absent' && lastWriter(facts, store)
+    const writer = store.database && store.state !== 'absent' && provenWriter(facts, store)
     // Once a tag has moved, Docker lists the id in the name's place.
     const known = facts.stored.record.writers?.[store.source]
     return writer ? [[store.source, known?.imageId === writer.imageId && !known.restored ? known : writer]] : []
@@ -64,6 +70,12 @@ export function databasesOn(
   const mounting = servicesMounting(model, store, identity.project.dir).filter((name) => databases.has(name))
   // A client that has a database's image gets its VOLUME too, and leaves it empty.
   return mounting.filter((name) => !oneShotsOf(model).includes(name))
+}
+
+function databaseContainer({ identity, live }: SiteFacts, store: DataStore): Container | undefined {
+  return live.containers.find(
+    (each) => each.role === 'replica' && each.state !== 'created' && runsDatabaseOn(each, store, identity),
+  )
 }
 
 function runsDatabaseOn(container: Container, store: DataStore, identity: Identity): boolean {

@@ -1,68 +1,111 @@
+import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import { setImmediate } from 'node:timers/promises'
 import { forgetCacheEntry } from '../../cache/save.js'
 import { openProject } from '../../compose/project.js'
-import { isAlive, LABEL, listContainers } from '../../docker/containers.js'
+import { emptyData, withMounts } from '../../docker/archive.js'
+import { type Container, isAlive, LABEL, listContainers } from '../../docker/containers.js'
 import type { Engine } from '../../docker/engine.js'
 import { excludeFromGit } from '../../lib/git-exclude.js'
 import { uniqueBy } from '../../lib/lists.js'
 import { mountedPaths, writeSecretFiles } from '../../site/artifacts/write.js'
-import { sourceOf } from '../../site/data/mounting.js'
+import { mountsStore, sourceOf } from '../../site/data/mounting.js'
 import type { DataStore } from '../../site/data/stores.js'
 import type { SiteFacts } from '../../site/facts.js'
 import { bestModel } from '../../site/identity/identify.js'
 import type { Site } from '../../site/site.js'
 import { readCredentials, restoreStores } from '../../snapshots/restore.js'
 import type { SaveRequest } from '../../snapshots/save.js'
-import { currentRecord } from '../../state/record.js'
+import { currentRecord, type Writer } from '../../state/record.js'
 import { recordRestoreFinished, recordRestoreStarted } from '../../state/record-changes.js'
 import { recordHoldings } from '../claim.js'
 import { unfinishedRestoreAdvice } from '../guards.js'
 import type { Run } from '../run.js'
-import { containersOn, stopForCopy } from '../snapshots/pause.js'
+import { containersOn, notStartedWarning, stopForCopy } from '../snapshots/pause.js'
 import { databasesOn } from '../snapshots/writers.js'
 import type { RestoreStep } from './step.js'
 import { runStop } from './stop.js'
 
+export async function runRestore(run: Run, step: RestoreStep): Promise<undefined> {
+  const { dir, signal } = run.site.checkout
+  let isRestored = false
+  try {
+    await replaceData(run, step)
+    isRestored = true
+    await setImmediate()
+    signal?.throwIfAborted()
+  } catch (error) {
+    const unfinished = currentRecord(dir).unfinishedRestore
+    run.reporter.warn(
+      unfinished
+        ? `The restore did not finish, so the site stays stopped. ${unfinishedRestoreAdvice(unfinished.snapshot).join('. ')}`
+        : isRestored
+          ? notStartedWarning(step.snapshot.name)
+          : 'Nothing was restored, and the data is as it was. If the site is stopped, start it: sitectl compose up',
+    )
+    throw error
+  }
+}
+
 /** From the first change until the last, the record says that the data is not whole. */
-export async function runRestore(run: Run, { facts, survey, snapshot, plan }: RestoreStep): Promise<undefined> {
+async function replaceData(run: Run, step: RestoreStep): Promise<void> {
+  const { facts, survey, snapshot, plan } = step
   const { site, engine, reporter } = run
   const { dir } = site.checkout
   const credentials = await readCredentials(snapshot, plan.credentials)
-  const sources = plan.stores.map(({ source }) => source)
-  const mounting = await containersOn(run, facts, plan.stores, false)
+  const changed = [...plan.stores, ...plan.emptied]
+  const sources = changed.map(({ source }) => source)
+  const mounting = await containersOn(run, facts, changed, false)
+  const all = await listContainers(engine, facts.identity.name)
   // Nothing may run on this data with another image, so then the whole site stops.
-  const containers =
-    plan.otherImages.length > 0
-      ? (await listContainers(engine, facts.identity.name)).filter(isAlive)
-      : mounting.containers
+  const containers = plan.otherImages.length > 0 ? all.filter(isAlive) : mounting.containers
+  // Docker starts these whenever it starts itself, even if they were stopped.
+  const persistent = all.filter(
+    (each) =>
+      each.role === 'replica' &&
+      mounting.model?.services[each.service]?.restart === 'always' &&
+      changed.some((store) => mountsStore(each, store, dir)),
+  )
   forgetCacheEntry(dir)
 
   const stores = uniqueBy(
     [...plan.stores.map((store) => ({ ...store, inUse: true })), ...survey.stores],
     ({ source, state }) => `${state === 'elsewhere'} ${source}`,
   )
-  const record = recordRestoreStarted(
-    recordHoldings(site, { ...facts, stored: { record: currentRecord(dir), damaged: false } }, { ...survey, stores }),
-    snapshot.name,
-    sources,
-  )
-  try {
-    await runStop(run, { containers: containers.filter(({ role }) => role === 'one-off') })
-    await stopForCopy(run, { ...mounting, containers: containers.filter(({ role }) => role !== 'one-off') })
-    for (const store of plan.stores.filter(({ kind, state }) => kind !== 'folder' && state === 'absent'))
-      await createStore(engine, facts, store)
-    await restoreStores(site.checkout, snapshot, {
-      stores: plan.stores.map((store) => ({ name: store.name, source: sourceOf(store, dir) })),
-      onProgress: (progress) => reporter.copying(progress),
-      whileStopped: (replace) => replace(),
-    })
-    await writeCredentials(site, credentials)
-  } catch (error) {
-    reporter.warn(
-      `The restore did not finish, so the site stays stopped. ${unfinishedRestoreAdvice(snapshot.name).join(' ')}`,
-    )
-    throw error
-  }
+  recordHoldings(site, { ...facts, stored: { record: currentRecord(dir), damaged: false } }, { ...survey, stores })
+  for (const store of plan.stores.filter(({ kind, state }) => kind !== 'folder' && state === 'absent'))
+    await createStore(engine, facts, store)
+  await restoreStores(site.checkout, snapshot, {
+    stores: plan.stores.map((store) => ({ name: store.name, source: sourceOf(store, dir) })),
+    onProgress: (progress) => reporter.copying(progress),
+    async whileStopped(replace) {
+      await runStop(run, { containers: containers.filter(({ role }) => role === 'one-off') })
+      await stopForCopy(run, { ...mounting, containers: containers.filter(({ role }) => role !== 'one-off') })
+      site.checkout.signal?.throwIfAborted()
+      recordRestoreStarted(currentRecord(dir), snapshot.name, sources)
+      await setRestartPolicy(engine, persistent, 'unless-stopped')
+      await emptyStores(site, plan.emptied)
+      await replace()
+    },
+  })
+  await writeCredentials(site, credentials)
+  await setRestartPolicy(engine, persistent, 'always')
+  recordRestoreFinished(currentRecord(dir), sources, writersOf(step))
+}
+
+/** A daemon that cannot do this, as an older Podman, is no reason not to restore. */
+async function setRestartPolicy(engine: Engine, containers: Container[], policy: string): Promise<void> {
+  for (const { id } of containers)
+    await engine.request('POST', `/containers/${id}/update`, { RestartPolicy: { Name: policy } })
+}
+
+async function emptyStores({ checkout }: Site, stores: DataStore[]): Promise<void> {
+  const sources = stores.map((store) => sourceOf(store, checkout.dir))
+  for (const source of sources.filter((each) => 'volume' in each || existsSync(each.folder)))
+    await withMounts(checkout, async (mount) => emptyData(await mount(source, 'empty')))
+}
+
+function writersOf({ facts, snapshot, plan }: RestoreStep): Record<string, Writer> {
   const writers = plan.stores.flatMap((store) => {
     const databases = databasesOn(store, bestModel(facts.identity.loaded), facts)
     const saved = snapshot.stores
@@ -82,7 +125,7 @@ export async function runRestore(run: Run, { facts, survey, snapshot, plan }: Re
         ]
       : []
   })
-  recordRestoreFinished(record, sources, Object.fromEntries(writers))
+  return Object.fromEntries(writers)
 }
 
 /** With Compose's labels, so that Compose takes it for its own. */

@@ -1,3 +1,5 @@
+import { statSync } from 'node:fs'
+import { join } from 'node:path'
 import { openProject } from '../../compose/project.js'
 import { isAlive } from '../../docker/containers.js'
 import { repositoryOf } from '../../docker/image-reference.js'
@@ -16,6 +18,7 @@ import { nameSteps } from '../../reconcile/plan/preparation.js'
 import { type Run, withSignal } from '../../reconcile/run.js'
 import { runSteps } from '../../reconcile/runner.js'
 import { snapshotBefore } from '../../reconcile/snapshots/automatic.js'
+import { notStartedWarning } from '../../reconcile/snapshots/pause.js'
 import { planRestore, type RestoreFacts, type RestorePlan } from '../../reconcile/snapshots/restore-plan.js'
 import type { DoneStep, Step } from '../../reconcile/steps/step.js'
 import { observeDeclaredArtifacts } from '../../site/artifacts/observe.js'
@@ -26,6 +29,7 @@ import { bestModel, modelOf } from '../../site/identity/identify.js'
 import { findSnapshot, listSnapshots, type Snapshot } from '../../snapshots/library.js'
 import { verifySnapshot } from '../../snapshots/restore.js'
 import { withCheckoutLock } from '../../state/lock.js'
+import { currentRecord } from '../../state/record.js'
 import { bareUp } from '../bare-up.js'
 import { converge } from '../converge.js'
 import { checkNotNested, finish } from '../up.js'
@@ -66,17 +70,24 @@ export async function restoreSite(run: Run, options: RestoreOptions): Promise<Re
       const { done } = await runSteps(locked, preview.steps)
       if (preview.plan.otherImages.length > 0 || !run.site.managed) return { ...preview, steps: done }
       // Another snapshot now would be the one that the next undo restores.
-      const { observation, ...plan } = await converge(
-        locked,
-        await observeSite(locked),
-        { noSnapshot: true, waitSeconds: options.waitSeconds },
-        done,
+      const { observation, ...plan } = await startRestored(run, preview.snapshot, async () =>
+        converge(locked, await observeSite(locked), { noSnapshot: true, waitSeconds: options.waitSeconds }, done),
       )
       return { ...preview, steps: plan.steps, outcome: finish(run, observation, plan) }
     },
   )
   if (result.outcome || result.plan.otherImages.length > 0) return result
-  return { ...result, outcome: await bareUp(run, {}) }
+  return { ...result, outcome: await startRestored(run, result.snapshot, () => bareUp(run, {})) }
+}
+
+/** Its failure must not read as if the restore had failed. */
+async function startRestored<T>({ site, reporter }: Run, { name }: Snapshot, start: () => Promise<T>): Promise<T> {
+  try {
+    return await start()
+  } catch (error) {
+    if (!currentRecord(site.checkout.dir).unfinishedRestore) reporter.warn(notStartedWarning(name))
+    throw error
+  }
 }
 
 /** Checks all of the snapshot and of the site, and changes nothing. */
@@ -123,7 +134,23 @@ async function readRestoreFacts(run: Run): Promise<RestoreFacts & { survey: Star
 
 function chooseSnapshot(library: string, name: string | undefined): Snapshot {
   if (name !== undefined) return findSnapshot(library, name)
-  const newest = listSnapshots(library).snapshots.find(({ automatic }) => automatic)
+  const { snapshots, unreadable } = listSnapshots(library)
+  const newest = snapshots.find(({ automatic }) => automatic)
+  // One that cannot be read may be the newest automatic one, and then undo would go back too far.
+  const madeAt = (each: { name: string }): number => statSync(join(library, each.name)).mtimeMs
+  const doubtful = unreadable.find((each) => !newest || madeAt(each) >= madeAt(newest))
+  if (doubtful) {
+    const { message, code, details, advice } = doubtful.error
+    throw new SitectlError(`${message} It may be the one to go back to, so nothing was undone.`, {
+      code,
+      details,
+      advice: [
+        ...advice,
+        ...(newest ? [`Or go back to the one before it: sitectl snapshot restore ${newest.name}`] : []),
+        `Or delete it: sitectl snapshot delete ${doubtful.name}`,
+      ],
+    })
+  }
   if (newest) return newest
   throw new SitectlError('There is nothing to undo: this site has no automatic snapshot.', {
     code: 'SnapshotMissing',
@@ -147,10 +174,10 @@ async function checkSameSite({ name, site, importedAt }: Snapshot, dir: string):
 /** Only the site's own containers are stopped, and no other may see its data half written. */
 function checkNotShared(
   { identity, live, survey }: RestoreFacts & { survey: StartSurvey },
-  { stores }: RestorePlan,
+  { stores, emptied }: RestorePlan,
 ): void {
   const others = live.otherContainers.filter((each) => isAlive(each) && !survey.formerContainers.includes(each))
-  for (const store of stores) {
+  for (const store of [...stores, ...emptied]) {
     const container = others.find((each) => mountsStore(each, { ...store, database: true }, identity.project.dir))
     if (!container) continue
     throw new SitectlError(`The container ${container.name} has ${store.name} mounted, so nothing was restored.`, {

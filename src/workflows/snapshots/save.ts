@@ -32,7 +32,7 @@ export function saveSite(
     checkNoUnfinishedRestore(facts, survey.stores)
     const all = contentsOf(facts, survey, run.site.definition)
     const contents = { ...all, stores: chooseStores(all.stores, only) }
-    if (contents.stores.length === 0) {
+    if (!contents.stores.some(({ state }) => state === 'present')) {
       throw new SitectlError('This site has no data to save.', {
         code: 'NoData',
         details: all.leftOut.map((each) => `${each.name} is left out: ${each.reason}`),
