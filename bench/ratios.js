@@ -5,7 +5,7 @@ import { footprint, ms, printHeading, printRow, race } from './measure.js'
 import { applicationStack, flatStack, INIT_COMMAND, range } from './stacks.js'
 
 const UP = 'sitectl compose up'
-const BARE_UP = 'docker compose up -d --remove-orphans'
+const BARE_UP = 'docker compose up -d'
 const WAITING_UP = 'docker compose up -d --wait'
 const NODE = ['node', '-e', '']
 

@@ -1,11 +1,17 @@
-// npm run bench [-- ratios | scale | context]
+// npm run bench [-- ratios | scale | context | snapshots]
 import { cpus, totalmem } from 'node:os'
 import { benchmarkBuildContext } from './build-context.js'
 import { benchmarkRatios } from './ratios.js'
 import { benchmarkScale } from './scale.js'
+import { benchmarkSnapshots } from './snapshots.js'
 import { Workbench } from './workbench.js'
 
-const PARTS = { ratios: benchmarkRatios, scale: benchmarkScale, context: benchmarkBuildContext }
+const PARTS = {
+  ratios: benchmarkRatios,
+  scale: benchmarkScale,
+  context: benchmarkBuildContext,
+  snapshots: benchmarkSnapshots,
+}
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)
 
 for (const [index, name] of chosen.entries()) {
