@@ -19,6 +19,8 @@ const OWN_WORDS = [undefined, '--help', '-h', 'reconcile', 'clean']
 export function route(argv: string[]): Route {
   const outer = takeLeadingContext(argv)
   const [topic, ...afterTopic] = outer.rest
+  const short = topic === 'up' ? routeUp(afterTopic, outer.context) : undefined
+  if (short?.kind === 'plain-up') return short
   if (topic !== 'compose') return toOclif(outer.rest, outer.context)
   const { context = outer.context, rest: args } = takeLeadingContext(afterTopic)
   const [verb, ...rest] = args

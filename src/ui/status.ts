@@ -82,12 +82,11 @@ function pendingLines(pending: Step[], services: ServiceReport[]): Line[] {
 }
 
 function nextStep({ conditions, services, pending }: Pick<Status, 'conditions' | 'services' | 'pending'>): string[] {
-  if (services.some(({ reason }) => reason.kind === 'stopped'))
-    return ['The site is stopped. Start it: sitectl compose up']
+  if (services.some(({ reason }) => reason.kind === 'stopped')) return ['The site is stopped. Start it: sitectl up']
   if (services.some(({ status }) => status === 'starting')) return ['Wait for it: sitectl healthcheck --wait']
-  if (conditions.some(({ causes }) => causes.length > 0)) return ['Bring the site up: sitectl compose up']
+  if (conditions.some(({ causes }) => causes.length > 0)) return ['Bring the site up: sitectl up']
   if (pending.length > 0 || services.some((each) => each.recreatePending || each.updateReady))
-    return ['Apply them: sitectl compose up']
+    return ['Apply them: sitectl up']
   // An unmanaged checkout's up restarts nothing.
   const held = services.filter((each) => each.restartPending || each.rerunPending).map(({ name }) => name)
   return held.length > 0 ? [`Apply them: ${commandText(['sitectl', 'compose', 'restart', ...held])}`] : []

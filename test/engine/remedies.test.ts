@@ -196,7 +196,7 @@ test('a stopped site is said to be stopped, and label_file leaves nothing pendin
   expect(await site.json('status')).toMatchObject({ pending: [], services: [{}, { recreatePending: false }] })
   await site.compose('stop')
   const { stdout } = await site.ok('status')
-  expect(stdout).toContain('The site is stopped. Start it: sitectl')
+  expect(stdout).toContain('The site is stopped. Start it: sitectl up')
   expect(stdout).not.toMatch(/one_shots|exited with|recreate/)
 })
 

@@ -5,7 +5,7 @@ import { SITECTL } from '../support/folder.js'
 import { offlineTest as test } from '../support/sandbox.js'
 
 test.for([
-  ['up', 'compose up'],
+  ['ps', 'compose ps'],
   ['logs web', 'compose logs'],
   ['confg view', 'config view'],
   ['plugins isntall x', 'plugins install'],

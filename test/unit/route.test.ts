@@ -14,6 +14,8 @@ test.for([
   ['compose up -d --context a', 'plain-up @a'],
   ['--context=a compose up', 'plain-up @a'],
   ['compose up --wait', 'pass-through up --wait'],
+  ['--context a up --json', 'plain-up @a json'],
+  ['up web', 'oclif up web'],
   ['compose up web --context=a', 'pass-through @a up web'],
   ['compose up -d --profile a --profile=b', 'pass-through --profile a --profile b up -d'],
   ['compose up --context', 'pass-through up --context'],
