@@ -158,6 +158,8 @@ test('list names the values that a change of branch has made stale', async ({ sa
   expect((await site.json('image list')).stale).toEqual([{ service: 'tool' }])
   site.write({ 'compose.yaml': { services: { db: { image: 'db' }, web: { image: 'web' } } } })
   expect((await site.ok('image list')).stderr).toContain('sitectl image clear tool web mail')
+  site.write({ 'sitectl.yaml': { create_definitions: [{ name: 'default' }] } })
+  expect((await site.failure('up')).advice).toContain('Remove the override: sitectl image clear tool')
   await site.ok('image clear tool web mail')
   expect((await site.compose('config --images')).split('\n').sort()).toEqual(['localhost:5000/db:2', 'web', 'web'])
 })

@@ -9,6 +9,7 @@ import type { Step } from '../steps/step.js'
 /** Something that is certain to fail a build or a start. Paths are relative to the checkout. */
 export type Blocker =
   | { kind: 'external-volume' | 'external-network'; name: string }
+  | { kind: 'stale-override'; service: string }
   | { kind: 'image'; service: string; image: string }
   | { kind: 'build-secret' | 'mount-source'; service: string; path: string }
   | ({ kind: 'port' } & PortClash)

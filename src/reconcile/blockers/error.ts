@@ -34,6 +34,11 @@ function explain(blocker: Blocker): Explanation {
         advice: docker(noun, 'create', blocker.name),
       }
     }
+    case 'stale-override':
+      return {
+        problem: `${blocker.service}: it has an image override, but is gone from the Compose files or no longer built`,
+        advice: `Remove the override: ${commandText(['sitectl', 'image', 'clear', blocker.service])}`,
+      }
     case 'image':
       return {
         problem: `${blocker.service}: the image ${blocker.image} is missing, and its pull_policy is never`,
