@@ -14,7 +14,7 @@ export async function excludeFromGit(files: string[]): Promise<void> {
     if (root === undefined) continue
     // Worktrees and submodules keep this file elsewhere.
     const { stdout } = await execa('git', ['rev-parse', '--git-path', 'info/exclude'], { cwd: root })
-    const patterns = inside.map((path) => patternFor(relative(root, path)))
+    const patterns = inside.map((path) => gitPattern(relative(root, path)))
     addLines(resolve(root, stdout), patterns)
   }
 }
@@ -23,10 +23,6 @@ export async function excludeFromGit(files: string[]): Promise<void> {
 function inRealFolder(path: string): string {
   const folder = dirname(path)
   return join(realPathIfPresent(folder) ?? inRealFolder(folder), basename(path))
-}
-
-function patternFor(path: string): string {
-  return `/${path.replaceAll(sep, '/')}`.replace(/[\\*?[]| $/g, '\\$&').replace(/[\r\n]/g, '?')
 }
 
 function addLines(file: string, lines: string[]): void {
@@ -40,4 +36,9 @@ function addLines(file: string, lines: string[]): void {
   } catch (error) {
     throw fileError('write', file, error)
   }
+}
+
+/** The line of an ignore file that matches just this path. */
+export function gitPattern(path: string): string {
+  return `/${path.replaceAll(sep, '/')}`.replace(/[\\*?[]| $/g, '\\$&').replace(/[\r\n]/g, '?')
 }

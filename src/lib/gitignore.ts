@@ -3,6 +3,7 @@ import { join, posix } from 'node:path'
 import ignore from 'ignore'
 import { fileError, unlessMissing } from './files.js'
 import { ignoredPaths, trackedFiles } from './git.js'
+import { gitPattern } from './git-exclude.js'
 
 /** Those of these paths in `dir` that git would offer to commit. The folder need not be a repository yet. */
 export async function unignored(dir: string, paths: string[]): Promise<string[]> {
@@ -14,8 +15,7 @@ export async function unignored(dir: string, paths: string[]): Promise<string[]>
 }
 
 export function addToGitignore(dir: string, paths: string[]): void {
-  const patterns = paths.map((path) => `/${path.replace(/[\\*?[]| $/g, '\\$&').replace(/[\r\n]/g, '?')}`)
-  addToIgnoreFile(join(dir, '.gitignore'), patterns)
+  addToIgnoreFile(join(dir, '.gitignore'), paths.map(gitPattern))
 }
 
 /** Appends to a .gitignore or .dockerignore, with the line endings that it has. */

@@ -1,10 +1,8 @@
 import { basename } from 'node:path'
 import { abridge, type Command, commandText } from '../lib/text.js'
 import type { DoneStep, Step, UpStep } from '../reconcile/steps/step.js'
-import type { Kept } from '../reconcile/teardown/choose.js'
 import type { Artifact } from '../site/artifacts/kind.js'
 import { allCauses, someCauses } from './causes.js'
-import { keptLines } from './kept.js'
 import { type Line, paint } from './output.js'
 
 /** A step as `--json` shows it. */
@@ -57,16 +55,12 @@ export function commandLine(command: string): Line {
   return paint('dim', `   $ ${command.trimEnd().replaceAll('\n', '\n     ')}`)
 }
 
-/** A plan that has not run, with nothing left out of what it would remove. */
-export function planLines(steps: Step[], kept: Kept[] = []): Line[] {
-  return [
-    ...steps.flatMap((step, index) => [
-      ...stepHeading(step, index + 1),
-      ...(step.kind === 'down' ? step.containers.map(({ name }) => `   container ${name}`) : []),
-      ...detailsOf(step).commands.map((command) => commandLine(commandText(command))),
-    ]),
-    ...keptLines(kept),
-  ]
+/** A plan that has not run. */
+export function planLines(steps: Step[]): Line[] {
+  return steps.flatMap((step, index) => [
+    ...stepHeading(step, index + 1),
+    ...detailsOf(step).commands.map((command) => commandLine(commandText(command))),
+  ])
 }
 
 function detailsOf(step: Step): StepDetails {

@@ -85,7 +85,10 @@ function upStep(observation: Observation, options: ReconcileOptions, earlier: St
   ]
   // A container's state is told once, and a first run needs no cause beyond the site not being up.
   const told = new Set(unready.map(({ container }) => container?.name))
-  const isTold = (cause: Cause): boolean => isChangeOf(cause, 'container') && told.has(cause.name)
+  const isDown = unready.some(({ reason }) => reason.kind === 'no-container')
+  const isTold = (cause: Cause): boolean =>
+    (isChangeOf(cause, 'container') && told.has(cause.name)) ||
+    (isDown && cause.kind === 'changed' && cause.change === 'gone' && ['container', 'network'].includes(cause.subject))
   const causes = [...present, ...(stored.entry || present.length === 0 ? changes.filter((each) => !isTold(each)) : [])]
   if (options.force) causes.push({ kind: 'forced' })
   if (causes.length === 0) causes.push(...lastResort(observation, options, earlier))
