@@ -1,14 +1,15 @@
 import { type Model, replicaCount } from '../compose/model.js'
 import { type Container, type Health, replicasByService } from '../docker/containers.js'
-import type { SitectlError } from '../lib/errors.js'
+import { SitectlError } from '../lib/errors.js'
 import { foresee, pendingSteps } from '../reconcile/foresee.js'
-import { ownershipError, unfinishedRestoreError } from '../reconcile/guards.js'
+import { checkNoUnfinishedRestore, checkOwnership } from '../reconcile/guards.js'
 import { upHasOwnContext } from '../reconcile/observe/config-drift.js'
 import { healthFacts, type Observation } from '../reconcile/observe/observe.js'
 import { observeSite } from '../reconcile/observe/observe-site.js'
 import { identityOf, type ProjectIdentity } from '../reconcile/outcome.js'
 import { type Condition, conditionsOf } from '../reconcile/plan/conditions.js'
 import { makePlan } from '../reconcile/plan/plan.js'
+import { preflight } from '../reconcile/preflight.js'
 import type { Run } from '../reconcile/run.js'
 import type { Step } from '../reconcile/steps/step.js'
 import { type Diagnosis, diagnose } from '../site/health/diagnose.js'
@@ -64,11 +65,7 @@ export async function readStatus(run: Run): Promise<Status> {
     }
   }
   const active = new Set(model ? Object.keys(model.services) : replicas.keys())
-  const refusal =
-    observation.survey && !observation.identity.provisional
-      ? (ownershipError(run, observation, observation.survey) ??
-        unfinishedRestoreError(observation, observation.survey.stores))
-      : undefined
+  const refusal = await refusalOf(run, observation)
   return {
     project: identityOf(observation),
     conditions: conditionsOf(observation),
@@ -81,11 +78,27 @@ export async function readStatus(run: Run): Promise<Status> {
       ...(observation.stored.record.stoppedForCopy && !isHit
         ? ['A snapshot was cut short, and left services stopped. The data is as it was.']
         : []),
-      ...(refusal ? [refusal.message] : []),
+      ...(refusal ? [refusal.message, ...refusal.details.map((line) => `  ${line}`)] : []),
       ...(upHasOwnContext(observation.wanted.definition) && replicas.size > 0
         ? ["The definition's up command has files or variables of its own, so what it would recreate is not known."]
         : []),
     ],
+  }
+}
+
+async function refusalOf(run: Run, observation: Observation): Promise<SitectlError | undefined> {
+  const { survey, identity } = observation
+  if (!survey) return undefined
+  try {
+    if (run.site.managed) await preflight(run, { ...observation, survey }, {})
+    else if (!identity.provisional) {
+      checkOwnership(run, observation, survey)
+      checkNoUnfinishedRestore(observation, survey.stores)
+    }
+    return undefined
+  } catch (error) {
+    if (error instanceof SitectlError && !run.site.checkout.signal?.aborted) return error
+    throw error
   }
 }
 

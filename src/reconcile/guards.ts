@@ -3,7 +3,7 @@ import { SitectlError } from '../lib/errors.js'
 import { artifactUses, credentialsAmong } from '../site/artifacts/uses.js'
 import { guardedData, lostCredentials, secretLostError, storeLabel } from '../site/data/credentials.js'
 import { hasData } from '../site/data/emptiness.js'
-import { findStoreConflict, storeConflictError } from '../site/data/sharing.js'
+import { findStoreConflict, isTakenByOther, storeConflictError, usersOf } from '../site/data/sharing.js'
 import type { DataStore } from '../site/data/stores.js'
 import type { DataSurvey } from '../site/data/survey.js'
 import type { SiteFacts } from '../site/facts.js'
@@ -17,20 +17,16 @@ import type { Step } from './steps/step.js'
 
 // The checks that keep one checkout from harming another's data, or locking itself out of its own.
 
-export function checkOwnership(run: Run, facts: SiteFacts, survey: DataSurvey): void {
-  const error = ownershipError(run, facts, survey)
-  if (error) throw error
-}
-
-export function ownershipError(
+export function checkOwnership(
   { site }: Run,
   { identity, stored, live }: SiteFacts,
   { daemon, neighbours }: DataSurvey,
-): SitectlError | undefined {
-  if (identity.name === undefined) return undefined
+): void {
+  if (identity.name === undefined) return
   const facts = { name: identity.name, record: stored.record, neighbours, daemon, live }
   const owner = otherOwner(facts)
-  return owner ? ownerError(site.checkout, facts, owner) : linkNameError(site.checkout, facts)
+  const error = owner ? ownerError(site.checkout, facts, owner) : linkNameError(site.checkout, facts)
+  if (error) throw error
 }
 
 /** `steps` may stop some containers first. `model` has the services that are to start. */
@@ -50,6 +46,19 @@ export function checkStoresFree({ stored, live }: SiteFacts, survey: StartSurvey
   if (conflict) throw storeConflictError(conflict)
 }
 
+/** Compose's `down -v` deletes every volume that the model names, whoever made it. */
+export function checkWipesOwnData({ identity, stored, live }: SiteFacts, survey: DataSurvey): void {
+  const facts = { ...survey, name: identity.name ?? '', record: stored.record, volumes: live.volumes }
+  for (const store of survey.stores.filter(({ kind, inUse }) => kind === 'volume' && inUse)) {
+    const [neighbour] = isTakenByOther({ ...store, database: true }, facts) ? usersOf(store, facts) : []
+    if (!neighbour) continue
+    throw new SitectlError(
+      `The volume ${store.source} belongs to another checkout, ${neighbour.location ?? neighbour.record.dir}, so nothing was removed.`,
+      { code: 'StoreInUse', advice: ["Remove only this site's data: sitectl compose clean"] },
+    )
+  }
+}
+
 export async function checkCredentials(run: Run, observation: Observation, stores: DataStore[]): Promise<void> {
   const { identity, wanted, live, stored } = observation
   const credentials = credentialsAmong(live.artifacts, artifactUses(observation, wanted.definition))
@@ -59,22 +68,19 @@ export async function checkCredentials(run: Run, observation: Observation, store
   // Plain Compose makes the volumes of a fresh clone before it fails on the missing secret.
   const isLost =
     guarded.length > 0 && (knowsCredentials(stored.record) || stored.damaged || (await hasData(run, guarded)))
-  if (isLost) throw secretLostError(lost, guarded, identity.name)
+  if (!isLost) return
+  const { waysToGetBack } = await import('./lost-secrets.js')
+  throw secretLostError(lost, guarded, identity.name, waysToGetBack(observation, lost))
 }
 
 /** Half-restored data may look whole to the service that reads it. */
 export function checkNoUnfinishedRestore(facts: SiteFacts, stores: DataStore[]): void {
-  const error = unfinishedRestoreError(facts, stores)
-  if (error) throw error
-}
-
-export function unfinishedRestoreError(facts: SiteFacts, stores: DataStore[]): SitectlError | undefined {
   const { snapshot = '' } = facts.stored.record.unfinishedRestore ?? {}
   const broken = brokenStores(facts, stores).filter(
     ({ kind, project, state }) => state === 'present' && (kind === 'folder' || project === facts.identity.name),
   )
-  if (broken.length === 0) return undefined
-  return new SitectlError(`The restore of ${snapshot} did not finish, so the data is not whole.`, {
+  if (broken.length === 0) return
+  throw new SitectlError(`The restore of ${snapshot} did not finish, so the data is not whole.`, {
     code: 'RestoreUnfinished',
     details: broken.map(storeLabel),
     advice: unfinishedRestoreAdvice(snapshot),

@@ -1,7 +1,7 @@
 import { folderName } from '../compose/project.js'
 import { abridge, commandText } from '../lib/text.js'
 import { unappliedVolumes } from '../site/data/changed-volumes.js'
-import type { DataStore } from '../site/data/stores.js'
+import { type DataStore, replacedName } from '../site/data/stores.js'
 import type { SiteFacts } from '../site/facts.js'
 import { volumesOf } from '../site/identity/neighbours.js'
 import { claimsOf } from '../state/record.js'
@@ -47,9 +47,16 @@ export function tellOfTakeover({ reporter }: Run, facts: SiteFacts, survey: Star
   if (adopted.length > 0) reporter.note(`Adopting the existing data in ${abridge(adopted)}.`)
   for (const store of unclaimed.filter(({ kind, database }) => kind === 'anonymous' && database)) {
     const old = present.find((each) => each.name === store.name && each.project === name && !each.inUse)
-    if (old)
+    if (!old) continue
+    const save = commandText(['sitectl', 'snapshot', 'save', 'earlier', '--only', replacedName(old)])
+    reporter.warn(
+      `Compose has given ${store.name} a new volume. The earlier data is not gone: it is in the volume ${old.source}. To return to it: ${save} && sitectl snapshot restore earlier`,
+    )
+  }
+  for (const { kind, name: folder, state, inUse, source } of survey.stores) {
+    if (kind === 'folder' && state === 'absent' && inUse && record.writers?.[source])
       reporter.warn(
-        `Compose has given ${store.name} a new volume. The earlier data is not gone: it is in the volume ${old.source}.`,
+        `The database's data in ${folder} is gone, so it starts empty. A snapshot may have it: sitectl snapshot list`,
       )
   }
 }

@@ -3,7 +3,7 @@ import { stopIfInterrupted } from './failures.js'
 export interface Progress {
   /** Bytes so far, of the whole job. */
   done: number
-  /** While saving, this is an estimate, and may be missing or come late. It is never less than `done`. */
+  /** While saving, this is an estimate, and may come late. It is dropped once `done` has passed it. */
   total: number | undefined
 }
 
@@ -35,7 +35,7 @@ export class Meter {
     stopIfInterrupted(this.#watch.signal)
     this.#done += bytes
     const done = this.#done
-    this.#watch.onProgress?.({ done, total: this.total === undefined ? undefined : Math.max(this.total, done) })
+    this.#watch.onProgress?.({ done, total: done <= (this.total ?? 0) ? this.total : undefined })
   }
 }
 

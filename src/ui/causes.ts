@@ -110,7 +110,7 @@ export function causeText(cause: Cause, list: (names: string[]) => string = abri
     case 'orphans':
       return `${list(cause.services)}: no longer in the Compose files`
     case 'detached-data':
-      return `the data of ${list(cause.stores)} has no container`
+      return `the data of ${list(cause.stores)} is not mounted`
     case 'snapshot':
       return snapshotReasonText(cause.reason)
     case 'restore':

@@ -7,7 +7,7 @@ import { withEngine } from '../docker/engine.js'
 import { interruptedError, SitectlError } from '../lib/errors.js'
 import { isWithin, realPathIfReachable } from '../lib/files.js'
 import { claimProject } from '../reconcile/claim.js'
-import { checkOwnership } from '../reconcile/guards.js'
+import { checkOwnership, checkWipesOwnData } from '../reconcile/guards.js'
 import { artifactCauses } from '../reconcile/plan/conditions.js'
 import { type Reporter, type Run, withSignal } from '../reconcile/run.js'
 import { runSteps } from '../reconcile/runner.js'
@@ -119,9 +119,9 @@ function startFor({ verb = '', rest }: ComposeArguments, { profiles }: ComposePr
       : activePart(model, profiles)
   }
   const startsPlaceholders = verb !== 'run' && hasSwitch(rest, '--no-recreate')
-  const reattach =
-    CREATES.includes(verb) && !(verb === 'up' && hasSwitch(rest, '--renew-anon-volumes', 'V')) && !startsPlaceholders
-  return { select, orphans: 'leave', reattach, creates: CREATES.includes(verb), isOwnProject }
+  const renews = verb === 'up' && hasSwitch(rest, '--renew-anon-volumes', 'V')
+  const reattach = CREATES.includes(verb) && !renews && !startsPlaceholders
+  return { select, orphans: 'leave', reattach, renews, creates: CREATES.includes(verb), isOwnProject }
 }
 
 /** The record has to know the anonymous volumes before their containers go. */
@@ -132,7 +132,10 @@ async function prepareRemoval(
   isOwnProject: boolean,
 ): Promise<boolean> {
   const survey = await surveyData(facts, run.site.definition, run.engine)
-  const check = (current: DataSurvey): void => checkOwnership(run, facts, current)
+  const check = (current: DataSurvey): void => {
+    checkOwnership(run, facts, current)
+    if (typed.verb === 'down' && wipesData(typed)) checkWipesOwnData(facts, current)
+  }
   const present = survey.stores.filter(({ state, project }) => state === 'present' && project === facts.identity.name)
   const claims = isOwnProject && !facts.stored.damaged && facts.live.containers.length + present.length > 0
   if (claims) await claimProject(run, facts, survey, check)

@@ -2,6 +2,7 @@ import { resolve } from 'node:path'
 import { activePart, imageName, type Model, mountedVolumeKeys, mountSources } from '../compose/model.js'
 import type { Container } from '../docker/containers.js'
 import { findImages } from '../docker/images.js'
+import type { SnapshotReason } from '../reconcile/causes.js'
 import { claimProject, recordHoldings } from '../reconcile/claim.js'
 import { checkNoUnfinishedRestore, checkOwnership, checkStoresFree } from '../reconcile/guards.js'
 import { tellOfTakeover } from '../reconcile/notices.js'
@@ -28,6 +29,8 @@ export interface Start {
   orphans: 'plain' | 'remove' | 'leave'
   /** Anonymous volumes that lost their container are mounted again. */
   reattach: boolean
+  /** Compose gives the containers that it makes new anonymous volumes. */
+  renews?: boolean
   /** Compose may make new containers, and not only start the old ones. */
   creates: boolean
   /** The project is the checkout's, and not one that Compose's own flags have chosen. */
@@ -55,11 +58,11 @@ export async function prepareStart(run: Run, facts: SiteFacts, start: Start): Pr
     check(current)
     tellOfTakeover(run, facts, current)
   })
-  await runSteps(run, [...(selected ? await imageSnapshot(run, facts, survey, selected, start) : []), ...steps])
+  await runSteps(run, [...(selected ? await snapshotSteps(run, facts, survey, selected, start) : []), ...steps])
   return true
 }
 
-async function imageSnapshot(
+async function snapshotSteps(
   run: Run,
   facts: SiteFacts,
   survey: StartSurvey,
@@ -67,20 +70,19 @@ async function imageSnapshot(
   start: Start,
 ): Promise<Step[]> {
   const { settings } = facts.identity.project
-  if (
-    !run.site.managed ||
-    !start.creates ||
-    !survey.stores.some(({ database, state }) => database && state === 'present')
-  )
-    return []
+  const present = survey.stores.filter(({ state }) => state === 'present')
+  const save = (reason: SnapshotReason): Promise<Step[]> =>
+    snapshotBefore(run, { ...facts, survey }, reason, { restart: true })
+  if (!run.site.managed || !start.creates) return []
+  if (start.renews && present.some(({ mount }) => mount && Object.hasOwn(selected.services, mount.service)))
+    return save({ kind: 'wipe' })
+  if (!present.some(({ database }) => database)) return []
   const images = await findImages(
     run.engine,
     [...databasesOf(selected).keys()].map((name) => imageName(selected, name, settings)),
   )
   const services = databasesOnNewImage({ ...facts, live: { ...facts.live, images } }, survey.stores, selected)
-  return services.length > 0
-    ? snapshotBefore(run, { ...facts, survey }, { kind: 'image', services }, { restart: true })
-    : []
+  return services.length > 0 ? save({ kind: 'image', services }) : []
 }
 
 function stepsFor(facts: SiteFacts, survey: StartSurvey, selected: Model, { orphans, reattach }: Start): Step[] {

@@ -28,6 +28,19 @@ test("a database's folder keeps its secret, and goes only when the definition li
   expect([readdirSync(site.path('pgdata')), site.has(SECRET.path)]).toEqual([['.gitkeep'], false])
 })
 
+test('a lost secret comes back by the command that up and status give', async ({ sandbox }) => {
+  const site = await startWithRow(sandbox.site(lockingSite('data')))
+  const secret = site.read(SECRET.path)
+  for (const source of ['docker exec', 'credential-1']) {
+    site.remove('secrets')
+    const [advice] = (await site.failure('up')).advice
+    expect([advice, (await site.ok('status')).stdout]).toEqual([expect.stringContaining(source), expect.stringContaining(advice)])
+    await site.spawn('sh', ['-c', advice.split('root: ')[1]], { reject: true })
+    expect([site.read(SECRET.path), site.mode('secrets')]).toEqual([secret, 0o700])
+    await site.ok('snapshot save')
+  }
+})
+
 test('a secret outlives every clean while its data is under another name', async ({ sandbox }) => {
   const site = await startWithRow(sandbox.site(lockingSite('data')))
   await site.compose('down')

@@ -141,6 +141,7 @@ test("two projects never share a database's volume, and teardown keeps what anot
     message: expect.stringContaining(first.dir),
   })
   expect((await second.run('compose up -d db')).exitCode).toBe(1)
+  expect((await second.run('compose down -v')).stderr).toContain('belongs to another checkout')
   await second.ok('compose clean --yes')
   expect(await sandbox.list('volume')).toContain(`${sandbox.name}-data`)
 

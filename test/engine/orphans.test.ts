@@ -51,6 +51,17 @@ test('anonymous data outlives a branch without its service, a down and a reset',
   expect(await site.exec('web', 'ls /uploads')).toBe('')
 })
 
+test('anonymous data returns after a branch that keeps it elsewhere', versions, async ({ sandbox }) => {
+  const site = await startWithRow(sandbox.site(lockingSite('')))
+  for (const branch of [lockingSite('data'), lockingSite('', {}, { db: idle({ volumes: ['/var/lib/mysql'] }) })]) {
+    site.write(branch)
+    await site.up()
+    site.write(lockingSite(''))
+    expect([(await site.up()).kinds, await readRow(site)]).toEqual([['reattach', 'up'], 'precious'])
+  }
+  expect((await site.up()).cache).toBe('hit')
+})
+
 test('a renamed service never runs beside its old self, and can take its container_name', async ({ sandbox }) => {
   const filesFor = (service) => {
     const files = without(lockingSite('data'), 'db')

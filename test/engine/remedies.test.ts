@@ -67,6 +67,21 @@ test('what was replaced under a container restarts it, and an edit inside a moun
   expect([await site.exec('conf', 'cat /app.conf'), await site.exec('www', 'cat /www/a')]).toEqual(['new', 'new'])
 })
 
+test('a service that has read an edit is restarted when the edit is taken back', async ({ sandbox }) => {
+  const app = script('cp /run/secrets/token /read; exec sleep 3600', { secrets: ['token'] })
+  const files = managed({ app })
+  files['compose.yaml'].secrets = { token: { file: 'token' } }
+  const site = sandbox.site({ ...files, token: 'good' })
+  await site.up()
+  site.write({ token: 'good' })
+  expect((await site.up()).cache).toBe('hit')
+  site.write({ token: 'trial' })
+  await site.compose('restart')
+  site.write({ token: 'good' })
+  await remedy(site)
+  expect(await site.exec('app', 'cat /read')).toBe('good')
+})
+
 test('a file that takes the place of the folder Docker made reaches its container', async ({ sandbox }) => {
   const site = sandbox.site(managed({ app: idle({ volumes: ['./site.pem:/site.pem'] }) }))
   await site.compose('up -d')

@@ -161,14 +161,18 @@ test.for([
   ['only the latest of two', { stores: [detached(), detached({ source: OLDER_ANONYMOUS })] }, ['shop-db-1']],
   ['for a second replica', { ...second, services: { db: { scale: 2 } } }, ['shop-db-2']],
   ['not for a replica that is no longer wanted', second, []],
-  ['not while the service has a container', { containers: [container('db', { state: 'exited' })] }, []],
+  ['where its container has inherited a named volume', { containers: [mounting('db', named('branch'))], asked: [PGDATA] }, ['shop-db-1']],
+  ['where the image is yet to be pulled', { containers: [container('db')] }, ['shop-db-1']],
+  ["not where the container's image has no such volume", { containers: [container('db')], asked: ['/other'] }, []],
+  ['not where another has taken its place', { stores: [anonymousStore('db', PGDATA, { source: OLDER_ANONYMOUS }), detached()] }, []],
   ['not on a branch without the service', { services: { web: {} } }, []],
   ['not where a named volume has taken the path', { services: { db: { volumes: [named('data')] } } }, []],
   ['not once it is deleted', { stores: [detached({ state: 'absent' })] }, []],
   ['not from another daemon', { stores: [detached({ state: 'elsewhere' })] }, []],
   ['not from an earlier name', { stores: [detached({ project: 'old' })] }, []],
   ["not before the project's name is certain", { provisional: true }, []],
-])('an anonymous volume is mounted again: %s', ([, { stores = [detached()], services = { db: {} }, ...facts }, names]) => {
-  const placeholders = reattachSteps(siteFacts(facts), { stores }, { services }).flatMap((step) => step.placeholders)
+])('an anonymous volume is mounted again: %s', ([, { stores = [detached()], services = { db: {} }, asked, ...facts }, names]) => {
+  const imageVolumes = new Map(asked && [['db', asked]])
+  const placeholders = reattachSteps(siteFacts(facts), { stores, imageVolumes }, { services }).flatMap((step) => step.placeholders)
   expect(placeholders).toMatchObject(names.map((name) => ({ name, mounts: [named(ANONYMOUS)] })))
 })

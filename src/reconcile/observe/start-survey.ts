@@ -1,11 +1,14 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, relative, resolve } from 'node:path'
 import { loadProject } from '../../compose/load.js'
-import type { Model } from '../../compose/model.js'
+import { imageName, type Model } from '../../compose/model.js'
 import { type ComposeProject, folderName } from '../../compose/project.js'
 import { type Container, isAlive } from '../../docker/containers.js'
+import type { Engine } from '../../docker/engine.js'
+import { inspectImages } from '../../docker/images.js'
 import { realPathIfReachable } from '../../lib/files.js'
 import { trackedFiles } from '../../lib/git.js'
+import { unique } from '../../lib/lists.js'
 import { type DataSurvey, surveyData } from '../../site/data/survey.js'
 import type { SiteFacts } from '../../site/facts.js'
 import { originsOf } from '../../site/identity/folders.js'
@@ -26,6 +29,8 @@ export interface StartSurvey extends DataSurvey {
   goneFolders: string[]
   /** The override file, if it can hold the project's name for plain Compose. */
   nameFile: string | undefined
+  /** Where their images ask for volumes, for the services that have left one behind. Absent for a missing image. */
+  imageVolumes: Map<string, string[]>
 }
 
 export async function surveyForStart(
@@ -54,6 +59,7 @@ export async function surveyForStart(
     formerContainers: identity.provisional ? [] : alive.filter(isFormer),
     goneFolders: withoutRecords(Object.keys(origins).filter((folder) => origins[folder] === 'gone')),
     nameFile,
+    imageVolumes: await findImageVolumes(engine, facts, data),
   }
 }
 
@@ -79,6 +85,26 @@ function isFromOtherFiles({ configFiles, workingDir = '' }: Container, { dir, fi
     const today = realPathIfReachable(resolve(home, relative(workingDir, file)))
     return basename(file) === '-' || (today !== undefined && !loaded.includes(today))
   })
+}
+
+async function findImageVolumes(
+  engine: Engine,
+  { identity }: SiteFacts,
+  { stores }: DataSurvey,
+): Promise<Map<string, string[]>> {
+  const model = bestModel(identity.loaded)
+  const names = stores.flatMap(({ mount, inUse, state }) =>
+    model && mount && !inUse && state === 'present' && Object.hasOwn(model.services, mount.service)
+      ? [[mount.service, imageName(model, mount.service, identity.project.settings)] as const]
+      : [],
+  )
+  const images = await inspectImages(engine, unique(names.map(([, image]) => image)))
+  return new Map(
+    names.flatMap(([service, name]) => {
+      const image = images.get(name)
+      return image ? [[service, image.volumes]] : []
+    }),
+  )
 }
 
 async function findNameFile({ files: { override, loaded, listed } }: ComposeProject): Promise<string | undefined> {

@@ -27,7 +27,9 @@ export function suspectsAmong({
 }: SuspectFacts): (container: Container) => boolean {
   const services = new Set([
     ...comparedServices(model, oneShots, servicesWithNewAddress(containers, last)),
-    ...mounts.flatMap(({ service, key, stamp }) => (last?.mounts[key] === stamp ? [] : [service])),
+    ...mounts
+      .filter((mount) => last?.mounts[mount.key] !== mount.stamp || mayHaveChangedBack(mount, last))
+      .map(({ service }) => service),
     ...oneShotFiles.flatMap((files) =>
       files.doubt === undefined && last?.oneShots[files.service] !== files.stamp ? [files.service] : [],
     ),
@@ -39,6 +41,11 @@ export function suspectsAmong({
     container.role === 'replica' &&
     !container.detail &&
     (services.has(container.service) || mayHaveCrashed(container, model.services[container.service], last?.crashes, at))
+}
+
+/** A secret or config that was written since the last start, whatever it holds now. */
+export function mayHaveChangedBack({ byContent, type, changedAt }: MountState, last: LastStart | undefined): boolean {
+  return byContent && type === 'file' && changedAt > (last?.at ?? 0)
 }
 
 /** The services of which it matters which started first. `moved` are those with a new address. */

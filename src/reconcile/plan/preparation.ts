@@ -8,7 +8,7 @@ import type { DataStore } from '../../site/data/stores.js'
 import type { SiteFacts } from '../../site/facts.js'
 import type { Cause } from '../causes.js'
 import type { StartSurvey } from '../observe/start-survey.js'
-import type { OrphansStep, Step } from '../steps/step.js'
+import type { OrphansStep, ReattachStep, Step } from '../steps/step.js'
 
 // The steps that keep data with its site. They come before anything that starts containers.
 
@@ -44,23 +44,33 @@ export function orphanSteps(facts: SiteFacts, survey: StartSurvey, removeAll: bo
 }
 
 /** Compose gives a new container new anonymous volumes, and would leave the data behind in the old ones. */
-export function reattachSteps(facts: SiteFacts, { stores }: StartSurvey, model: Model | undefined): Step[] {
+export function reattachSteps(
+  facts: SiteFacts,
+  { stores, imageVolumes }: StartSurvey,
+  model: Model | undefined,
+): ReattachStep[] {
   const { identity, live } = facts
   if (!model || identity.provisional) return []
   const replicas = replicasByService(live.containers)
-  const isDetached = ({ mount, project, state }: DataStore): boolean => {
+  const containerOf = ({ mount }: DataStore): Container | undefined =>
+    mount && replicas.get(mount.service)?.find(({ replica }) => replica === mount.replica)
+  const isDetached = (store: DataStore): boolean => {
+    const { mount, inUse } = store
     const service = mount && model.services[mount.service]
-    if (!service || project !== identity.name || state !== 'present' || mount.replica > replicaCount(service))
-      return false
-    const isTaken = service.volumes?.some(
-      ({ type, source, target }) => target === mount.path && (type !== 'volume' || source),
-    )
-    return !isTaken && !replicas.get(mount.service)?.some(({ replica }) => replica === mount.replica)
+    if (!service || inUse || mount.replica > replicaCount(service)) return false
+    const listed = service.volumes?.find(({ target }) => target === mount.path)
+    if (listed) return listed.type === 'volume' && !listed.source
+    // A container is replaced only for a path that its successor may mount, as after a return from another branch.
+    return !containerOf(store) || (imageVolumes.get(mount.service)?.includes(mount.path) ?? true)
   }
-  const detached = uniqueBy(stores.filter(isDetached), ({ name }) => name)
+  const present = stores.filter(({ project, state }) => project === identity.name && state === 'present')
+  const latest = uniqueBy(present, ({ name }) => name)
+  const detached = latest.filter(isDetached)
   if (detached.length === 0) return []
+  const containers = unique(detached.flatMap((store) => containerOf(store) ?? []))
+  const held = latest.filter((store) => store.inUse && containers.some((each) => each === containerOf(store)))
   const causes: Cause[] = [{ kind: 'detached-data', stores: detached.map(({ name }) => name) }]
-  return [{ kind: 'reattach', causes, placeholders: placeholdersFor(facts, detached) }]
+  return [{ kind: 'reattach', causes, containers, placeholders: placeholdersFor(facts, [...detached, ...held]) }]
 }
 
 /** The containers that these steps stop. */

@@ -6,7 +6,7 @@ import type { LastStart } from '../../state/last-start.js'
 import type { Cause, RemedyReason } from '../causes.js'
 import type { MountState } from '../observe/mounts.js'
 import type { Observation } from '../observe/observe.js'
-import { namespaceHosts, servicesWithNewAddress } from '../observe/suspects.js'
+import { mayHaveChangedBack, namespaceHosts, servicesWithNewAddress } from '../observe/suspects.js'
 import { unreadyServices } from './conditions.js'
 import { PLACEHOLDER_HASH } from './preparation.js'
 
@@ -155,9 +155,12 @@ function actionForMount(
   const { detail } = container
   const before = last?.mounts[mount.key]
   // Without its secret or config, a container could not start again.
-  if (!detail || before === mount.stamp || (mount.byContent && mount.type === 'missing')) return undefined
+  if (!detail || (mount.byContent && mount.type === 'missing')) return undefined
   const isAfterStart = (time: number): boolean => Math.floor(time) > detail.startedAt
-  if (before === undefined) {
+  // A container that has restarted since may have read an edit that was then taken back.
+  if (before === mount.stamp && !(mayHaveChangedBack(mount, last) && detail.startedAt > (last?.at ?? 0)))
+    return undefined
+  if (before === undefined || before === mount.stamp) {
     if (mount.byContent) return isAlive(container) && isAfterStart(mount.changedAt) ? 'restart' : undefined
     if (!isAfterStart(mount.bornAt) || container.state === 'created') return undefined
     // It may have been a folder when the container was made, and Docker cannot mount a file on that.

@@ -5,7 +5,7 @@ import { isAnonymous } from '../../docker/resources.js'
 import { isDependencyFolder } from '../../site/data/stores.js'
 import type { Observation } from '../observe/observe.js'
 import type { Step } from '../steps/step.js'
-import { placeholdersFor } from './preparation.js'
+import { placeholdersFor, reattachSteps } from './preparation.js'
 
 /**
  * Docker fills an anonymous volume from the image only once, so after a build node_modules would stay as it was.
@@ -19,16 +19,19 @@ export function renewSteps(observation: Observation, building: string[]): Step[]
     stored,
     survey,
   } = observation
-  const outdated = live.containers.flatMap((container) => {
-    const { role, service } = container
-    if (!model || role !== 'replica' || !Object.hasOwn(model.services, service)) return []
-    const image = live.images.get(imageName(model, service, identity.project.settings))
-    const isOutdated = ({ source }: ContainerMount): boolean =>
-      building.includes(service) ||
-      (image !== undefined && !runsImage({ ...container, ...stored.record.lastStart?.filledBy[source] }, image))
-    const mounts = dependencyMounts(container, live.containers, model).filter(isOutdated)
-    return mounts.length > 0 ? [{ container, mounts }] : []
-  })
+  const replaced = survey ? reattachSteps(observation, survey, model).flatMap(({ containers }) => containers) : []
+  const outdated = live.containers
+    .filter((each) => !replaced.includes(each))
+    .flatMap((container) => {
+      const { role, service } = container
+      if (!model || role !== 'replica' || !Object.hasOwn(model.services, service)) return []
+      const image = live.images.get(imageName(model, service, identity.project.settings))
+      const isOutdated = ({ source }: ContainerMount): boolean =>
+        building.includes(service) ||
+        (image !== undefined && !runsImage({ ...container, ...stored.record.lastStart?.filledBy[source] }, image))
+      const mounts = dependencyMounts(container, live.containers, model).filter(isOutdated)
+      return mounts.length > 0 ? [{ container, mounts }] : []
+    })
   if (outdated.length === 0) return []
   const containers = outdated.map(({ container }) => container)
   const data = (survey?.stores ?? []).filter(

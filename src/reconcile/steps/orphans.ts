@@ -6,6 +6,6 @@ import { runStop } from './stop.js'
 
 export async function runOrphans(run: Run, step: OrphansStep): Promise<undefined> {
   await runStop(run, { containers: [...step.keep, ...step.remove] })
-  await runReattach(run, step)
+  await runReattach(run, { containers: [], placeholders: step.placeholders })
   for (const { id } of step.remove) await removeContainer(run.engine, id)
 }

@@ -80,6 +80,8 @@ export interface OrphansStep extends Kind<'orphans'> {
 }
 
 export interface ReattachStep extends Kind<'reattach'> {
+  /** These lack the volumes, and make room for the placeholders. */
+  containers: Container[]
   placeholders: HolderRequest[]
 }
 

@@ -25,9 +25,16 @@ export function isResettable(
   return state === 'present' && project === name && !external && (declared || (kind === 'anonymous' && database))
 }
 
-export function secretLostError(lost: Credential[], data: DataStore[], name: string | undefined): SitectlError {
+/** `ways` has the command that gets a file back, by its path. */
+export function secretLostError(
+  lost: Credential[],
+  data: DataStore[],
+  name: string | undefined,
+  ways: Map<string, string>,
+): SitectlError {
   const paths = lost.map(({ path }) => path).join(', ')
   const what = lost.every(({ generated }) => generated) ? 'The generated secret' : 'The file'
+  const others = lost.map(({ path }) => path).filter((path) => !ways.has(path))
   const staying = data.filter((store) => store.inUse && !isResettable(store, name))
   const afresh =
     staying.length > 0
@@ -37,7 +44,8 @@ export function secretLostError(lost: Credential[], data: DataStore[], name: str
     code: 'SecretLost',
     details: data.map(storeLabel),
     advice: [
-      `Restore ${paths} from a backup.`,
+      ...[...ways].map(([path, command]) => `Get ${path} back, from the checkout's root: ${command}`),
+      ...(others.length > 0 ? [`Restore ${others.join(', ')} from a backup.`] : []),
       'Or keep the data and generate a new value, which you then set in the service: sitectl compose reconcile --new-secrets',
       afresh,
     ],

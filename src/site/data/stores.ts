@@ -94,6 +94,11 @@ export function isGuarded({ declared, database }: DataStore): boolean {
   return declared || database
 }
 
+/** Tells an anonymous volume that Compose has replaced from its successor. */
+export function replacedName({ name, source }: DataStore): string {
+  return `${name}@${source.slice(0, 12)}`
+}
+
 export function isDependencyFolder(path: string): boolean {
   return DEPENDENCY_FOLDER.test(basename(path))
 }

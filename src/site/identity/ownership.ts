@@ -46,10 +46,16 @@ export function otherOwner(facts: OwnershipFacts): Owner | undefined {
     : undefined
 }
 
-export function ownerError({ dir, env }: Checkout, { name, live }: OwnershipFacts, owner: Owner): SitectlError {
+export function ownerError(
+  { dir, env }: Checkout,
+  { name, live, record: own }: OwnershipFacts,
+  owner: Owner,
+): SitectlError {
+  const earlier = claimsOf(own).find((claim) => claim.name !== name && !claim.cleaned)?.name
+  const goal = earlier ? `Return to this checkout's own project, "${earlier}"` : 'Give this checkout a name of its own'
   const ownName = env.COMPOSE_PROJECT_NAME
-    ? 'Give this checkout a name of its own: change COMPOSE_PROJECT_NAME in the shell, or in the context.'
-    : `Give this checkout a name of its own: add COMPOSE_PROJECT_NAME=${name}-2 to .env`
+    ? `${goal}: change COMPOSE_PROJECT_NAME in the shell, or in the context.`
+    : `${goal}: add COMPOSE_PROJECT_NAME=${earlier ?? `${name}-2`} to .env`
   const refusal = (whose: string, ...advice: string[]): SitectlError =>
     new SitectlError(`The Compose project "${name}" belongs to ${whose}`, {
       code: 'ProjectNameTaken',
