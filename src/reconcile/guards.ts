@@ -1,5 +1,6 @@
 import type { Model } from '../compose/model.js'
 import { SitectlError } from '../lib/errors.js'
+import { commandText } from '../lib/text.js'
 import { artifactUses, credentialsAmong } from '../site/artifacts/uses.js'
 import { guardedData, lostCredentials, secretLostError, storeLabel } from '../site/data/credentials.js'
 import { hasData } from '../site/data/emptiness.js'
@@ -8,7 +9,7 @@ import type { DataStore } from '../site/data/stores.js'
 import type { DataSurvey } from '../site/data/survey.js'
 import type { SiteFacts } from '../site/facts.js'
 import { linkNameError, otherOwner, ownerError } from '../site/identity/ownership.js'
-import { knowsCredentials } from '../state/record.js'
+import { knowsCredentials, type UnfinishedRestore } from '../state/record.js'
 import type { Observation } from './observe/observe.js'
 import type { StartSurvey } from './observe/start-survey.js'
 import { stoppedBy } from './plan/preparation.js'
@@ -75,20 +76,23 @@ export async function checkCredentials(run: Run, observation: Observation, store
 
 /** Half-restored data may look whole to the service that reads it. */
 export function checkNoUnfinishedRestore(facts: SiteFacts, stores: DataStore[]): void {
-  const { snapshot = '' } = facts.stored.record.unfinishedRestore ?? {}
+  const unfinished = facts.stored.record.unfinishedRestore
   const broken = brokenStores(facts, stores).filter(
     ({ kind, project, state }) => state === 'present' && (kind === 'folder' || project === facts.identity.name),
   )
-  if (broken.length === 0) return
-  throw new SitectlError(`The restore of ${snapshot} did not finish, so the data is not whole.`, {
+  if (!unfinished || broken.length === 0) return
+  throw new SitectlError(`The restore of ${unfinished.snapshot} did not finish, so the data is not whole.`, {
     code: 'RestoreUnfinished',
     details: broken.map(storeLabel),
-    advice: unfinishedRestoreAdvice(snapshot),
+    advice: unfinishedRestoreAdvice(unfinished),
   })
 }
 
-export function unfinishedRestoreAdvice(snapshot: string): string[] {
-  return [`Repeat it: sitectl snapshot restore ${snapshot}`, 'Or go back to the data from before it: sitectl undo']
+export function unfinishedRestoreAdvice({ snapshot, flags = [], undoable }: UnfinishedRestore): string[] {
+  return [
+    `Repeat it: ${commandText(['sitectl', 'snapshot', 'restore', snapshot, ...flags])}`,
+    ...(undoable ? ['Or go back to the data from before it: sitectl undo'] : []),
+  ]
 }
 
 /** A folder that the restore has emptied is as broken as one that it has half filled. */

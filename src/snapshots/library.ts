@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { chmod, mkdir, rename, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { SitectlError } from '../lib/errors.js'
@@ -57,6 +57,7 @@ export async function deleteSnapshot(library: string, name: string): Promise<voi
   const hidden = join(library, partialName())
   try {
     await rename(folder, hidden)
+    setKept(library, name, false)
     await rm(hidden, { recursive: true })
   } catch (error) {
     throw diskError('delete', folder, error)
@@ -64,15 +65,25 @@ export async function deleteSnapshot(library: string, name: string): Promise<voi
   await clearLeftovers(library)
 }
 
-/** Deletes the automatic snapshots after the newest three, except those named in `protect`. Returns their names. */
+/** Deletes the automatic snapshots after the newest three, except the kept ones and those in `protect`. Returns their names. */
 export async function pruneSnapshots(library: string, protect: string[]): Promise<string[]> {
   const old = listSnapshots(library)
     .snapshots.filter(({ automatic }) => automatic)
     .slice(AUTOMATIC_KEPT)
     .map(({ name }) => name)
-    .filter((name) => !protect.includes(name))
+    .filter((name) => !protect.includes(name) && !existsSync(keptMark(library, name)))
   for (const name of old) await deleteSnapshot(library, name)
   return old
+}
+
+/** A kept snapshot is not pruned. */
+export function setKept(library: string, name: string, kept: boolean): void {
+  if (kept) writeFileSync(keptMark(library, name), '')
+  else rmSync(keptMark(library, name), { force: true })
+}
+
+function keptMark(library: string, name: string): string {
+  return join(library, `.kept-${name}`)
 }
 
 /** Lets `fill` write a snapshot's files into a hidden folder, which gets its name only when all is on the disk. */

@@ -23,7 +23,7 @@ export function checkNewName(library: string, name: string): void {
   if (!existsSync(join(library, name))) return
   throw new SitectlError(`There is already a snapshot named ${name}.`, {
     code: 'SnapshotExists',
-    advice: [`Choose another name, or delete it: sitectl snapshot delete ${name}`],
+    advice: [`Choose another name (for an import, with --name), or delete it: sitectl snapshot delete ${name}`],
   })
 }
 

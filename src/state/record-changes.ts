@@ -8,7 +8,14 @@ import { recordFile } from './files.js'
 import { changeData } from './folders.js'
 import type { ImageRecord } from './image-record.js'
 import type { LastStart } from './last-start.js'
-import { type CheckoutRecord, claimsOf, currentRecord, type Writer, withoutStores } from './record.js'
+import {
+  type CheckoutRecord,
+  claimsOf,
+  currentRecord,
+  type UnfinishedRestore,
+  type Writer,
+  withoutStores,
+} from './record.js'
 
 // The only code that writes a record. Each function saves its change, and returns the changed record.
 
@@ -124,11 +131,10 @@ export function recordHooksSkipped(dir: string, since: number): void {
     save({ ...record, lastStart: { ...lastStart, hooksUnprovenSince: lastStart.hooksUnprovenSince ?? since } })
 }
 
-export function recordRestoreStarted(record: CheckoutRecord, snapshot: string, sources: string[]): CheckoutRecord {
-  return save({
-    ...record,
-    unfinishedRestore: { snapshot, stores: unique([...(record.unfinishedRestore?.stores ?? []), ...sources]) },
-  })
+export function recordRestoreStarted(record: CheckoutRecord, started: UnfinishedRestore): CheckoutRecord {
+  const earlier = record.unfinishedRestore
+  const stores = unique([...(earlier?.stores ?? []), ...started.stores])
+  return save({ ...record, unfinishedRestore: { ...started, stores, undoable: (earlier ?? started).undoable } })
 }
 
 /** The credentials are now the snapshot's, so one that is missing has come later and opens nothing. */

@@ -73,7 +73,16 @@ const recordSchema = z.looseObject({
   /** The name of the folder with the site's snapshots. */
   library: z.optional(text.check(z.regex(/^\w+$/))),
   /** These stores, by source, hold neither their old data nor this snapshot's. */
-  unfinishedRestore: z.optional(z.looseObject({ snapshot: text, stores: names })),
+  unfinishedRestore: z.optional(
+    z.looseObject({
+      snapshot: text,
+      stores: names,
+      /** The flags that it was run with. */
+      flags: z.optional(names),
+      /** The data from before it is in the newest automatic snapshot. */
+      undoable: z.optional(z.boolean()),
+    }),
+  ),
   /** Services were stopped for a snapshot, and have not been started again. */
   stoppedForCopy: z.optional(z.boolean()),
   initFinished: z.boolean(),
@@ -95,6 +104,7 @@ const recordSchema = z.looseObject({
 
 /** What must outlive the cache. It holds names and hashes, never values. Change it through record-changes.ts. */
 export type CheckoutRecord = z.infer<typeof recordSchema>
+export type UnfinishedRestore = NonNullable<CheckoutRecord['unfinishedRestore']>
 export type Writer = z.infer<typeof writerSchema>
 export type Claim = z.infer<typeof claimSchema>
 export type RecordedStore = z.infer<typeof storeSchema>

@@ -20,8 +20,8 @@ export function snapshotReasonText(reason: Snapshot['cause']): string {
     reset: 'before --reset-init',
     restore: `before the restore of ${reason.snapshot}`,
     down: 'before down',
-    wipe: 'before its volumes were removed',
-    init: 'before the init commands run again',
+    wipe: 'before removing volumes',
+    init: 'before init runs again',
     image: `before ${abridge([reason.services ?? []].flat().map(String))} starts on another image`,
   }
   return Object.hasOwn(texts, reason.kind) ? texts[reason.kind as SnapshotReason['kind']] : reason.kind

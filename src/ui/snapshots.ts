@@ -1,5 +1,4 @@
 import { abridge, commandText } from '../lib/text.js'
-import type { RestorePlan } from '../reconcile/snapshots/restore-plan.js'
 import type { Snapshot } from '../snapshots/library.js'
 import type { RestoreOptions, RestorePreview, RestoreResult } from '../workflows/snapshots/restore.js'
 import { adviceLine } from './advice.js'
@@ -31,9 +30,22 @@ export function snapshotTable(snapshots: Snapshot[]): Line[] {
     each.name,
     localTime(each.createdAt),
     size(each.bytes),
-    each.importedAt ? 'imported' : snapshotReasonText(each.cause),
+    each.importedAt ? 'imported' : each.cause.kind === 'restore' ? 'before a restore' : snapshotReasonText(each.cause),
   ])
   return tableLines(['NAME', 'MADE', 'SIZE', 'WHY'], rows)
+}
+
+/** `library` is where this site's own are. */
+export function leftLines(left: Snapshot[], library: string): Line[] {
+  const [first] = left
+  if (!first) return []
+  const move = `${commandText(['mkdir', '-p', '-m', '700', library])} && ${commandText(['mv', '-n', first.folder, library])}`
+  return [
+    '',
+    'Deleted checkouts of this repository have left these:',
+    ...left.map(({ folder }) => `  ${folder}`),
+    adviceLine(`To use one here, move its folder: ${move}`),
+  ]
 }
 
 export function confirmRestore(consent: Consent): RestoreOptions['confirm'] {
@@ -53,7 +65,7 @@ export function restoreResultLines(result: RestoreResult, dryRun: boolean): Line
   const images = plan.otherImages.flatMap(({ service, image }) => ['--image', `${service}=${image}`])
   return [
     [GOOD, ` Restored ${snapshot.name}: ${abridge(plan.stores.map(({ name }) => name))}`],
-    ...mismatchLines(plan),
+    ...mismatchLines(result),
     ...(outcome ? urlLines(outcome.urls) : []),
     ...plan.otherImages.map(({ service, image }) =>
       paint('yellow', `The site stays stopped: ${image} wrote this data, and ${service} now has another image.`),
@@ -61,10 +73,13 @@ export function restoreResultLines(result: RestoreResult, dryRun: boolean): Line
     ...(images.length > 0
       ? [adviceLine(`${commandText(['sitectl', 'image', 'set', ...images])} && sitectl compose up`)]
       : []),
+    ...(result.fitting
+      ? [adviceLine(`Or keep today's image, with the data that it wrote: sitectl snapshot restore ${result.fitting}`)]
+      : []),
   ]
 }
 
-export function restoreDocument({ snapshot, plan, steps, outcome }: RestoreResult, dryRun: boolean): object {
+export function restoreDocument({ snapshot, plan, steps, outcome, elsewhere }: RestoreResult, dryRun: boolean): object {
   return {
     ...(outcome && outcomeDocument(outcome)),
     dryRun,
@@ -72,27 +87,39 @@ export function restoreDocument({ snapshot, plan, steps, outcome }: RestoreResul
     restored: plan.stores.map(({ name }) => name),
     skipped: plan.skipped,
     untouched: plan.untouched.map(({ name }) => name),
+    elsewhere,
     otherImages: plan.otherImages,
     started: outcome !== undefined,
     steps: stepDocuments(steps),
   }
 }
 
-function restoreLines({ snapshot, plan }: RestorePreview): Line[] {
+function restoreLines(preview: RestorePreview): Line[] {
+  const { snapshot, plan } = preview
   const { name, createdAt, cause, git } = snapshot
   return [
     paint('bold', `The snapshot ${name} replaces:`),
     ...[...plan.stores.map((store) => store.name), ...plan.credentials].map((each) => `  ${each}`),
     `It was made ${localTime(createdAt)}, ${snapshotReasonText(cause)}${git?.branch ? `, on the branch ${git.branch}` : ''}.`,
-    ...mismatchLines(plan),
+    ...mismatchLines(preview),
   ]
 }
 
-function mismatchLines({ skipped, untouched }: RestorePlan): Line[] {
+function mismatchLines({ snapshot: { name, git }, plan: { skipped, untouched }, elsewhere }: RestorePreview): Line[] {
+  const where = git?.branch ? `On the branch ${git.branch}` : 'Once the site has it'
   return [
     ...(skipped.length > 0
-      ? [paint('yellow', `Not restored, since the site has no such store: ${abridge(skipped)}`)]
+      ? [
+          paint('yellow', `Not restored, since the site has no such store: ${abridge(skipped)}`),
+          adviceLine(`${where}: sitectl snapshot restore ${name}`),
+        ]
       : []),
+    ...elsewhere.flatMap(({ snapshot, stores }) => [
+      paint('yellow', `Not restored, since an earlier step deleted it: ${abridge(stores)}`),
+      adviceLine(
+        `Get it back: ${commandText(['sitectl', 'snapshot', 'restore', snapshot, ...stores.flatMap((store) => ['--only', store])])}`,
+      ),
+    ]),
     ...(untouched.length > 0 ? [paint('yellow', `Left as it is: ${abridge(untouched.map(({ name }) => name))}`)] : []),
   ]
 }

@@ -34,7 +34,10 @@ test('a lost secret comes back by the command that up and status give', async ({
   for (const source of ['docker exec', 'credential-1']) {
     site.remove('secrets')
     const [advice] = (await site.failure('up')).advice
-    expect([advice, (await site.ok('status')).stdout]).toEqual([expect.stringContaining(source), expect.stringContaining(advice)])
+    expect([advice, (await site.ok('status')).stdout]).toEqual([
+      expect.stringContaining(source),
+      expect.stringContaining(advice),
+    ])
     await site.spawn('sh', ['-c', advice.split('root: ')[1]], { reject: true })
     expect([site.read(SECRET.path), site.mode('secrets')]).toEqual([secret, 0o700])
     await site.ok('snapshot save')

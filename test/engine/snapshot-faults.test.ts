@@ -120,7 +120,7 @@ test('a restore that is cut short is never started, until it is repeated or undo
   expect([await isRunning(site), await policy()]).toEqual([false, 'unless-stopped'])
 
   for (const fault of ['SIGINT', 'no daemon']) {
-    expect(await failAt(site, restore, [WRITE, WRITE], fault)).toMatch(/site stays stopped.*sitectl undo/)
+    expect(await failAt(site, restore, [WRITE, WRITE], fault)).toMatch(/site stays stopped.*sitectl undo/s)
     expect((await site.failure('compose up')).code).toBe('RestoreUnfinished')
   }
   await site.ok('undo --yes')

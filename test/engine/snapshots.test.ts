@@ -1,4 +1,4 @@
-import { readdirSync, renameSync } from 'node:fs'
+import { readdirSync, renameSync, rmSync } from 'node:fs'
 import { expect } from 'vitest'
 import { test } from '../support/sandbox.js'
 import { after, idle, lockingSite, PGDATA, readRow, SECRET, startWithRow } from '../support/stacks.js'
@@ -83,6 +83,49 @@ test('a clean, a reset and a down -v can be undone, also after a move', async ({
   const names = await listed(site)
   await site.ok('compose down -v --no-snapshot')
   expect(await listed(site)).toEqual(names)
+})
+
+test('what an undo cannot bring back is named, and its snapshot is not pruned', async ({ sandbox }) => {
+  const site = siteWithStores(sandbox)
+  await site.up()
+  await fill(site, 'one')
+  await site.ok('compose down -v')
+  await site.ok('compose clean --yes')
+  const { elsewhere } = await site.json('undo --yes')
+  expect(elsewhere).toEqual([{ snapshot: expect.stringMatching(/^wipe-/), stores: ['data', 'web:/uploads'] }])
+  for (const _round of [1, 2]) await site.ok('undo --yes')
+  await site.ok(`snapshot restore ${elsewhere[0].snapshot} --only data --only web:/uploads --yes`)
+  expect(await contents(site)).toBe('one one one')
+})
+
+test('a database that Compose gave a new anonymous volume gets its data back', async ({ sandbox }) => {
+  delete sandbox.env.SITECTL_SNAPSHOTS
+  const site = await startWithRow(sandbox.site(lockingSite('')))
+  await site.ok('compose up -d -V --force-recreate')
+  await site.ok('undo --yes')
+  expect(await readRow(site)).toBe('precious')
+
+  await site.compose('down')
+  await site.compose('up -d')
+  const [, store] = /--only (\S+)/.exec((await site.ok('up')).stderr)
+  await site.ok('compose clean --yes')
+  expect([(await site.json('undo')).skipped, await readRow(site)]).toEqual([[], 'none'])
+  await site.ok(`snapshot save earlier --only ${store}`)
+  await site.ok('snapshot restore earlier --yes')
+  expect(await readRow(site)).toBe('precious')
+})
+
+test("a new clone is told of a deleted checkout's snapshots", async ({ sandbox }) => {
+  const old = await startWithRow(sandbox.site(lockingSite('data')))
+  const git = 'git init -q && git add . && git -c user.name=a -c user.email=a@example.org commit -qm first'
+  await old.spawn('sh', ['-c', `${git} && git clone -q . ../${sandbox.name}-new`], { reject: true })
+  await old.ok('snapshot save mine')
+  await old.ok('compose clean --yes')
+  rmSync(old.dir, { recursive: true })
+  const site = sandbox.site({}, `${sandbox.name}-new`)
+  await site.spawn('sh', ['-c', (await site.ok('snapshot list')).stdout.split('folder: ')[1]], { reject: true })
+  await site.ok('snapshot restore mine')
+  expect(await readRow(site)).toBe('precious')
 })
 
 test("a colleague's export brings the data and the secret that opens it", async ({ sandbox }) => {

@@ -12,7 +12,7 @@ import { artifactUses } from '../../site/artifacts/uses.js'
 import { libraryOf } from '../../site/data/library.js'
 import { mountsStore, servicesMounting } from '../../site/data/mounting.js'
 import { usersOf } from '../../site/data/sharing.js'
-import type { DataStore } from '../../site/data/stores.js'
+import { type DataStore, replacedName } from '../../site/data/stores.js'
 import type { DataSurvey } from '../../site/data/survey.js'
 import type { SiteFacts } from '../../site/facts.js'
 import { bestModel } from '../../site/identity/identify.js'
@@ -50,9 +50,7 @@ export function contentsOf(facts: SiteFacts, survey: DataSurvey, definition: Cre
     facts,
     library: libraryOf(facts.stored.record),
     // An anonymous volume that plain Compose has replaced has the name of its successor.
-    stores: stores.map((store, index) =>
-      isRepeat(store, index) ? { ...store, name: `${store.name}@${store.source.slice(0, 12)}` } : store,
-    ),
+    stores: stores.map((store, index) => (isRepeat(store, index) ? { ...store, name: replacedName(store) } : store)),
     credentials: credentialFiles(facts, definition),
     leftOut: judged.flatMap(({ store, reason }) => (reason ? [{ name: store.name, reason }] : [])),
   }

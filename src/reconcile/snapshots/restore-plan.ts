@@ -11,7 +11,7 @@ import { isEnvFile } from '../../site/artifacts/copy.js'
 import { resolveParents } from '../../site/artifacts/observe.js'
 import { artifactUses } from '../../site/artifacts/uses.js'
 import { databaseMounts, isDataPath } from '../../site/data/databases.js'
-import type { DataStore } from '../../site/data/stores.js'
+import { type DataStore, placeOf, replacedName } from '../../site/data/stores.js'
 import type { DataSurvey } from '../../site/data/survey.js'
 import type { SiteFacts } from '../../site/facts.js'
 import { bestModel } from '../../site/identity/identify.js'
@@ -46,11 +46,16 @@ export interface RestorePlan {
 /** A snapshot may be a stranger's, so it only names stores. Where they are is for the site to say. */
 export function planRestore(facts: RestoreFacts, snapshot: Snapshot, only: string[]): RestorePlan {
   const own = facts.survey.stores.filter((store) => !reasonToLeaveOut(facts, facts.survey, store))
-  const matched = chooseStores(snapshot.stores, only).map((saved) => {
+  const chosen = chooseStores(snapshot.stores, only)
+  const matched = chosen.map((saved) => {
+    const name = placeOf(saved)
     const isSaved = (store: DataStore): boolean =>
-      nameOf(facts, store) === saved.name && (store.state === 'present' || store.inUse)
-    const store = own.find(isSaved) ?? newAnonymousStore(facts, saved, snapshot)
-    return { saved, store: store && { ...store, name: saved.name } }
+      nameOf(facts, store) === name && (store.state === 'present' || store.inUse)
+    const current = own.find(isSaved) ?? newAnonymousStore(facts, { ...saved, name }, snapshot)
+    // By itself, the data of a replaced volume takes its successor's place. Beside that, it stays apart.
+    const isApart = name !== saved.name && chosen.find((each) => placeOf(each) === name) !== saved
+    const store = isApart && current ? storeApart(own, current, saved.name) : current
+    return { saved, isApart, store: store && { ...store, name: saved.name } }
   })
   const stores = matched.flatMap(({ store }) => store ?? [])
   if (stores.length === 0) {
@@ -78,7 +83,7 @@ export function planRestore(facts: RestoreFacts, snapshot: Snapshot, only: strin
     emptied,
     credentials: credentialsToRestore(facts, snapshot, stores, untouched, only),
     otherImages: uniqueBy(
-      matched.flatMap(({ saved, store }) => (store ? otherImagesOf(facts, saved, store) : [])),
+      matched.flatMap(({ saved, store, isApart }) => (store && !isApart ? otherImagesOf(facts, saved, store) : [])),
       ({ service }) => service,
     ),
   }
@@ -99,6 +104,18 @@ export function chooseStores<Store extends { name: string }>(stores: Store[], on
       }`,
     )
   return names.length === 0 ? stores : stores.filter(({ name }) => names.includes(name))
+}
+
+function storeApart(own: DataStore[], successor: DataStore, name: string): DataStore {
+  const source = `${name.slice(-12)}${digest([successor.source, name]).repeat(2)}`.slice(0, 64)
+  return (
+    own.find((store) => store.state === 'present' && !store.inUse && replacedName(store) === name) ?? {
+      ...successor,
+      source,
+      state: 'absent',
+      inUse: false,
+    }
+  )
 }
 
 /** After a clean, no container says which anonymous volumes the site has. */

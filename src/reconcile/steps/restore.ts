@@ -10,7 +10,7 @@ import { excludeFromGit } from '../../lib/git-exclude.js'
 import { uniqueBy } from '../../lib/lists.js'
 import { mountedPaths, writeSecretFiles } from '../../site/artifacts/write.js'
 import { mountsStore, sourceOf } from '../../site/data/mounting.js'
-import type { DataStore } from '../../site/data/stores.js'
+import { type DataStore, placeOf } from '../../site/data/stores.js'
 import type { SiteFacts } from '../../site/facts.js'
 import { bestModel } from '../../site/identity/identify.js'
 import type { Site } from '../../site/site.js'
@@ -38,11 +38,12 @@ export async function runRestore(run: Run, step: RestoreStep): Promise<undefined
     const unfinished = currentRecord(dir).unfinishedRestore
     run.reporter.warn(
       unfinished
-        ? `The restore did not finish, so the site stays stopped. ${unfinishedRestoreAdvice(unfinished.snapshot).join('. ')}`
+        ? 'The restore did not finish, so the site stays stopped.'
         : isRestored
           ? notStartedWarning(step.snapshot.name)
           : 'Nothing was restored, and the data is as it was. If the site is stopped, start it: sitectl compose up',
     )
+    for (const advice of unfinished ? unfinishedRestoreAdvice(unfinished) : []) run.reporter.note(`  → ${advice}`)
     throw error
   }
 }
@@ -69,7 +70,7 @@ async function replaceData(run: Run, step: RestoreStep): Promise<void> {
   forgetCacheEntry(dir)
 
   const stores = uniqueBy(
-    [...plan.stores.map((store) => ({ ...store, inUse: true })), ...survey.stores],
+    [...plan.stores.map((store) => ({ ...store, name: placeOf(store), inUse: true })), ...survey.stores],
     ({ source, state }) => `${state === 'elsewhere'} ${source}`,
   )
   recordHoldings(site, { ...facts, stored: { record: currentRecord(dir), damaged: false } }, { ...survey, stores })
@@ -82,7 +83,12 @@ async function replaceData(run: Run, step: RestoreStep): Promise<void> {
       await runStop(run, { containers: containers.filter(({ role }) => role === 'one-off') })
       await stopForCopy(run, { ...mounting, containers: containers.filter(({ role }) => role !== 'one-off') })
       site.checkout.signal?.throwIfAborted()
-      recordRestoreStarted(currentRecord(dir), snapshot.name, sources)
+      recordRestoreStarted(currentRecord(dir), {
+        snapshot: snapshot.name,
+        stores: sources,
+        flags: step.flags,
+        undoable: step.undoable,
+      })
       await setRestartPolicy(engine, persistent, 'unless-stopped')
       await emptyStores(site, plan.emptied)
       await replace()

@@ -78,7 +78,8 @@ export async function runSnapshot(run: Run, step: SnapshotStep): Promise<undefin
     if (automatic || startFailure) run.reporter.saved(snapshot)
     noteEnd()
     if (startFailure) throw startFailure
-    if (automatic) await pruneSnapshots(library, protect)
+    const pruned = automatic ? await pruneSnapshots(library, protect) : []
+    if (pruned.length > 0) run.reporter.note(`   deleted the old automatic snapshot ${abridge(pruned)}`)
     // The step that would have started the site again does not run after an interrupt.
     await setImmediate()
     checkout.signal?.throwIfAborted()

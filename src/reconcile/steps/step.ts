@@ -120,6 +120,9 @@ export interface RestoreStep extends Kind<'restore'> {
   survey: DataSurvey
   snapshot: VerifiedSnapshot
   plan: RestorePlan
+  /** What it takes to repeat it, and whether a snapshot is saved first. */
+  flags: string[]
+  undoable: boolean
 }
 
 export interface DownStep extends Kind<'down'> {

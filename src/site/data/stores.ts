@@ -99,6 +99,11 @@ export function replacedName({ name, source }: DataStore): string {
   return `${name}@${source.slice(0, 12)}`
 }
 
+/** A store's name, less what `replacedName` has added. */
+export function placeOf({ kind, name }: Pick<DataStore, 'kind' | 'name'>): string {
+  return kind === 'anonymous' ? name.replace(/@[0-9a-f]{12}$/, '') : name
+}
+
 export function isDependencyFolder(path: string): boolean {
   return DEPENDENCY_FOLDER.test(basename(path))
 }

@@ -1,16 +1,37 @@
+import { existsSync, readdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { unlessMissing } from '../../lib/files.js'
+import { historyOf } from '../../lib/git.js'
 import type { Reporter } from '../../reconcile/run.js'
 import { libraryName, libraryOf } from '../../site/data/library.js'
 import { findRecord } from '../../site/identity/find-record.js'
 import { folderIdOf } from '../../site/identity/folders.js'
 import { importSnapshot } from '../../snapshots/import.js'
-import { deleteSnapshot, type Snapshot } from '../../snapshots/library.js'
+import { deleteSnapshot, listSnapshots, type Snapshot } from '../../snapshots/library.js'
 import type { Checkout } from '../../state/checkout.js'
 import { withCheckoutLock } from '../../state/lock.js'
+import { readAllRecords } from '../../state/record.js'
 import { recordOwnership } from '../../state/record-changes.js'
 
 /** Finds a checkout's snapshots. It needs neither a daemon nor a model. */
 export async function openLibrary({ dir }: Checkout): Promise<string> {
   return libraryOf((await findRecord(dir, async () => undefined)).record)
+}
+
+/** The snapshots that deleted checkouts of the same repository have left behind. */
+export async function findLeftSnapshots({ dir }: Checkout, own: string): Promise<Snapshot[]> {
+  const inUse = [
+    own,
+    ...readAllRecords()
+      .filter((record) => existsSync(record.dir) && !record.displaced)
+      .map(libraryOf),
+  ]
+  const left = (unlessMissing(dirname(own), (folder) => readdirSync(folder, { withFileTypes: true })) ?? [])
+    .filter((entry) => entry.isDirectory())
+    .map(({ name }) => join(dirname(own), name))
+    .flatMap((library) => (inUse.includes(library) ? [] : listSnapshots(library).snapshots))
+  const history = left.length > 0 ? await historyOf(dir) : []
+  return left.filter(({ site }) => site.rootCommits.some((root) => history.includes(root)))
 }
 
 export function importInto(

@@ -18,6 +18,7 @@ import { nameSteps } from '../../reconcile/plan/preparation.js'
 import { type Run, withSignal } from '../../reconcile/run.js'
 import { runSteps } from '../../reconcile/runner.js'
 import { snapshotBefore } from '../../reconcile/snapshots/automatic.js'
+import { type DataElsewhere, deletedEarlier, writtenByTodaysImages } from '../../reconcile/snapshots/other-snapshots.js'
 import { notStartedWarning } from '../../reconcile/snapshots/pause.js'
 import { planRestore, type RestoreFacts, type RestorePlan } from '../../reconcile/snapshots/restore-plan.js'
 import type { DoneStep, Step } from '../../reconcile/steps/step.js'
@@ -26,7 +27,7 @@ import { withExamples } from '../../site/artifacts/pending.js'
 import { libraryOf } from '../../site/data/library.js'
 import { mountsStore } from '../../site/data/mounting.js'
 import { bestModel, modelOf } from '../../site/identity/identify.js'
-import { findSnapshot, listSnapshots, type Snapshot } from '../../snapshots/library.js'
+import { findSnapshot, listSnapshots, type Snapshot, setKept } from '../../snapshots/library.js'
 import { verifySnapshot } from '../../snapshots/restore.js'
 import { withCheckoutLock } from '../../state/lock.js'
 import { currentRecord } from '../../state/record.js'
@@ -50,6 +51,10 @@ export interface RestoreOptions {
 export interface RestorePreview {
   snapshot: Snapshot
   plan: RestorePlan
+  /** What an undo does not bring back, because an earlier step deleted it. */
+  elsewhere: DataElsewhere[]
+  /** A snapshot that would start with today's images, where this one does not. */
+  fitting: string | undefined
   steps: DoneStep[]
 }
 
@@ -67,7 +72,15 @@ export async function restoreSite(run: Run, options: RestoreOptions): Promise<Re
       const { facts, preview } = await prepare(locked, options)
       if (preview.plan.stores.some(({ state }) => state === 'present')) await options.confirm(preview)
       await claimProject(locked, facts, facts.survey, (survey) => checkOwnership(run, facts, survey))
+      const library = libraryOf(facts.stored.record)
+      // These hold the only copy of something, so later snapshots must not push them out.
+      for (const name of [
+        ...preview.elsewhere.map((each) => each.snapshot),
+        ...(preview.fitting ? [preview.fitting] : []),
+      ])
+        setKept(library, name, true)
       const { done } = await runSteps(locked, preview.steps)
+      setKept(library, preview.snapshot.name, preview.plan.skipped.length > 0)
       if (preview.plan.otherImages.length > 0 || !run.site.managed) return { ...preview, steps: done }
       // Another snapshot now would be the one that the next undo restores.
       const { observation, ...plan } = await startRestored(run, preview.snapshot, async () =>
@@ -110,9 +123,13 @@ async function prepare(run: Run, options: RestoreOptions): Promise<{ facts: Rest
       survey: facts.survey,
       snapshot,
       plan,
+      flags: [...options.only.flatMap((store) => ['--only', store]), ...(options.force ? ['--force'] : [])],
+      undoable: before.length > 0,
     },
   ]
-  return { facts, preview: { snapshot, plan, steps } }
+  const all = listSnapshots(libraryOf(facts.stored.record)).snapshots
+  const elsewhere = options.name === undefined ? deletedEarlier(facts, snapshot, all) : []
+  return { facts, preview: { snapshot, plan, steps, elsewhere, fitting: writtenByTodaysImages(facts, plan, all) } }
 }
 
 /** A cleaned site is read with the examples of its env files, which the reconcile will copy. */
