@@ -23,7 +23,7 @@ export class Sandbox {
     GOMEMLIMIT: '256MiB',
     HOME: join(this.root, 'home'),
     DOCKER_CONFIG: process.env.DOCKER_CONFIG ?? join(homedir(), '.docker'),
-    // The tests of snapshots and of the data promise turn them on.
+    // The tests of snapshots turn them on.
     SITECTL_SNAPSHOTS: 'off',
     SITECTL_DATA_DIR: this.state.data,
     SITECTL_CACHE_DIR: this.state.cache,
