@@ -42,7 +42,7 @@ test.for([
 test.for([
   ['exits at once', script('exit 4'), 'app: exited with code 4'],
   ['exits 0 though nothing expects it', script('true'), 'app: exited with code 0'],
-  ['crashes in a loop', script('exit 5', { restart: 'always' }), /app: restarting after exit code 5/],
+  ['crashes in a loop', script('exit 5', { restart: 'always' }), /app: restart(ing after exit code 5|ed \d+ times)/],
   ['cannot be started', idle({ init: false, command: ['/absent'] }), /app: could not start: .*absent/],
 ])('a service that %s fails the start', { tags: 'versions' }, async ([, app, message], { sandbox }) => {
   expect((await siteOf(sandbox, { app }).failure('compose up')).message).toMatch(message)

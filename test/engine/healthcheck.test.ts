@@ -22,7 +22,7 @@ test('a site that was just started is healthy, and one that is down is not', asy
     ],
   })
   await site.compose('stop web')
-  expect((await site.failure('healthcheck --wait')).message).toContain('web: exited')
+  expect((await site.failure('healthcheck --wait')).message).toContain('web: stopped')
 })
 
 test('the root of a failure is diagnosed as by up, and its dependants are blocked', async ({ sandbox }) => {

@@ -270,7 +270,7 @@ test('a restore says which stores came or went since, and its snapshot is not pr
   const contents = () => inDb(site, `echo $(cat ${PGDATA}/word; ls /files; ls /extra)`)
   await fill(site, 'new')
   const { stdout } = await site.ok('snapshot restore old --yes')
-  expect(stdout).toMatch(/no such store: lost\nLeft as it is: gained/)
+  expect(stdout).toMatch(/no such store: lost\n.*snapshot restore old\nLeft as it is: gained/)
   expect(await contents()).toBe('old gained')
 
   for (let count = 0; count < 2; count++) await site.ok('undo --yes')

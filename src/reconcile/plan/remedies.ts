@@ -100,12 +100,15 @@ function healthRemedies(observation: Observation, containers: Container[]): Reme
 /** A container keeps the file that it was started with, even after another has taken its name. */
 function replacedArtifact(
   { id, service }: Container,
-  { observation: { live, stored }, model }: Facts,
+  { observation: { wanted, live, stored }, model }: Facts,
 ): Finding | undefined {
   const { beforeInit } = stored.record
   const wasThere = beforeInit?.containers.includes(id)
+  const hasCommands = Boolean(wanted.definition.docker_compose_init?.length)
   const files = live.artifacts.filter(
-    ({ fault, path, stamp }) => fault || (wasThere && (beforeInit?.artifacts[path] ?? stamp) !== stamp),
+    ({ fault, path, stamp, value_from, copy_from }) =>
+      (fault && (value_from || copy_from || hasCommands)) ||
+      (wasThere && (beforeInit?.artifacts[path] ?? stamp) !== stamp),
   )
   if (files.length === 0) return undefined
   const mounts = hostMounts(model, model.services[service] ?? {})
