@@ -8,7 +8,12 @@ import { build } from 'esbuild'
 const STARTING = 'src/cli/compose.ts'
 const OBSERVING = 'src/cli/plain-up.ts'
 /** Pass-through and `--help` can load these, and must not pay for observing. */
-const LIGHT = ['src/state/context-schema.ts', 'src/workflows/remote.ts', 'src/cli/oclif.ts']
+const LIGHT = [
+  'src/state/context-schema.ts',
+  'src/workflows/remote.ts',
+  'src/site/identity/known-project.ts',
+  'src/cli/oclif.ts',
+]
 
 /** Writes dist/, with one entry per command. Resolves to esbuild's account of it. */
 export async function bundle() {
@@ -50,15 +55,24 @@ function sharedChunks(entries) {
   return { name: 'shared-chunks', setup: (build) => build.onLoad({ filter: /\.ts$/ }, load) }
 }
 
-/** Importing a built-in module evaluates all its exports, and so loads much that is never used. `require` does not. */
+/**
+ * Importing a built-in module evaluates all its exports, and so loads much that is never used. This reads only those
+ * that are. Each library has its own copy, since a shared one would become a chunk of its own.
+ */
 const lazyBuiltins = {
   name: 'lazy-builtins',
   setup(build) {
-    build.onResolve({ filter: /^node:/ }, ({ path, kind }) =>
-      kind === 'import-statement' && isBuiltin(path) ? { path, namespace: 'builtin' } : undefined,
-    )
-    build.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
-      contents: `module.exports = process.getBuiltinModule(${JSON.stringify(path)})`,
-    }))
+    build.onResolve({ filter: /^node:/ }, ({ path, kind, importer }) => {
+      const library = /.*node_modules\/((@[^/]+\/)?[^/]+)/.exec(importer)?.[1] ?? ''
+      return kind === 'import-statement' && isBuiltin(path)
+        ? { path, namespace: 'builtin', suffix: `?${library}` }
+        : undefined
+    })
+    build.onLoad({ filter: /./, namespace: 'builtin' }, async ({ path }) => {
+      const names = Object.keys(await import(path)).filter((name) => name !== 'default')
+      const lines = names.map((name) => `export const ${name} = /* @__PURE__ */ exportOf('${name}')`)
+      const head = [`const builtin = process.getBuiltinModule('${path}')`, 'const exportOf = (name) => builtin[name]']
+      return { contents: [...head, 'export default builtin', ...lines].join('\n') }
+    })
   },
 }

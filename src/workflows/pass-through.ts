@@ -1,5 +1,6 @@
 import { type ComposeArguments, flagValues, hasSwitch, splitArguments } from '../compose/arguments.js'
 import type { Target } from '../docker/cli.js'
+import { HeadStart } from '../docker/head-start.js'
 import { passToCompose } from '../docker/pass-through.js'
 import type { Reporter } from '../reconcile/run.js'
 import { mayKeepName } from '../site/identity/kept-name.js'
@@ -27,14 +28,22 @@ export async function passThrough(
   if (level !== 'data') {
     const isGuarded = level === 'owner'
     if (!isGuarded && !mayKeepName(checkout.dir)) return runCompose(checkout)
-    const known =
-      flags.length === 0
-        ? await (await import('../site/identity/known-project.js')).knownProject(checkout, isGuarded)
-        : undefined
+    const known = flags.length === 0 ? await shortCut(checkout, isGuarded) : undefined
     if (known) return runCompose(known)
   }
   const { guardedCompose } = await import('./guarded-compose.js')
   return guardedCompose(checkout, { typed, level, reporter, runCompose })
+}
+
+/** The connection to the daemon opens while the code loads. */
+async function shortCut(checkout: Checkout, checkOwner: boolean): Promise<Target | undefined> {
+  const headStart = new HeadStart(checkout, { calls: [], daemon: checkOwner })
+  try {
+    const { knownProject } = await import('../site/identity/known-project.js')
+    return await knownProject({ ...checkout, headStart }, checkOwner)
+  } finally {
+    headStart.discard()
+  }
 }
 
 function levelOf({ flags, verb = '', rest }: ComposeArguments): GuardedCall['level'] {
