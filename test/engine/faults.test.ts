@@ -5,8 +5,6 @@ import { test } from '../support/sandbox.js'
 import { built, databaseSite, dockerfile, idle, probe, SECRET, script } from '../support/stacks.js'
 import { inTerminal, until } from '../support/terminal.js'
 
-const FAULTS = ['failure', 'SIGINT', 'SIGTERM', 'SIGKILL']
-
 /** `sh gate STEP` fails or hangs when a file says so. It hangs in a grandchild that ignores SIGINT and SIGHUP. */
 const GATE = `[ ! -e "fail-$1" ] || exit 3
 [ -e "hold-$1" ] || exit 0
@@ -16,7 +14,9 @@ echo $$ $! > pids.new && mv pids.new pids
 wait
 `
 
-const matrix = (steps) => steps.flatMap((step) => FAULTS.map((fault) => [step, fault]))
+/** One handler serves SIGINT and SIGTERM, so they take turns. */
+const matrix = (steps) =>
+  steps.flatMap((step, index) => ['failure', index % 2 ? 'SIGTERM' : 'SIGINT', 'SIGKILL'].map((fault) => [step, fault]))
 
 async function survivors(site) {
   if (!site.has('pids')) return []

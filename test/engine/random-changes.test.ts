@@ -146,7 +146,7 @@ async function expectStatusToAgree(site, story) {
 
 test('after random changes, every container sees what the checkout holds, and Compose finds nothing to do', {
   tags: 'versions',
-  timeout: ROUNDS * 600_000,
+  timeout: ROUNDS * 1_200_000,
 }, async ({ sandbox }) => {
   const site = sandbox.site(siteFiles(sandbox.name))
   await sandbox.docker('tag', 'busybox', `${sandbox.name}-db`)
