@@ -47,7 +47,9 @@ export async function ordinaryUser(sandbox) {
   const plugins = JSON.parse(await sandbox.docker('info', '--format', '{{json .ClientInfo.Plugins}}'))
   const config = join(sandbox.root, 'docker-config')
   mkdirSync(join(config, 'cli-plugins'), { recursive: true })
-  copyFileSync(plugins.find(({ Name }) => Name === 'compose').Path, join(config, 'cli-plugins/docker-compose'))
+  const { Path } = plugins.find(({ Name }) => Name === 'compose')
+  // with-engine may have put a script in its place.
+  copyFileSync(process.env.REAL_COMPOSE ?? Path, join(config, 'cli-plugins/docker-compose'))
   await execa('chown', ['-R', `${NOBODY}:${NOBODY}`, sandbox.root])
   return { relay, options: { uid: NOBODY, gid: NOBODY, env: { ...relay.env, DOCKER_CONFIG: config } } }
 }
