@@ -27,6 +27,7 @@ export interface Service {
   healthcheck?: { test?: string[]; disable?: boolean }
   ports?: PortMapping[]
   volumes?: Mount[]
+  tmpfs?: string[]
   volumes_from?: string[]
   secrets?: FileReference[]
   configs?: FileReference[]

@@ -167,6 +167,7 @@ test.for([
   ['not where another has taken its place', { stores: [anonymousStore('db', PGDATA, { source: OLDER_ANONYMOUS }), detached()] }, []],
   ['not on a branch without the service', { services: { web: {} } }, []],
   ['not where a named volume has taken the path', { services: { db: { volumes: [named('data')] } } }, []],
+  ['not where a tmpfs has', { services: { db: { tmpfs: [`${PGDATA}:size=1g`] } } }, []],
   ['not once it is deleted', { stores: [detached({ state: 'absent' })] }, []],
   ['not from another daemon', { stores: [detached({ state: 'elsewhere' })] }, []],
   ['not from an earlier name', { stores: [detached({ project: 'old' })] }, []],

@@ -58,6 +58,7 @@ export function reattachSteps(
     const { mount, inUse } = store
     const service = mount && model.services[mount.service]
     if (!service || inUse || mount.replica > replicaCount(service)) return false
+    if (service.tmpfs?.some((each) => each.split(':')[0] === mount.path)) return false
     const listed = service.volumes?.find(({ target }) => target === mount.path)
     if (listed) return listed.type === 'volume' && !listed.source
     // A container is replaced only for a path that its successor may mount, as after a return from another branch.
