@@ -36,9 +36,7 @@ test('IfNotPresent follows the build section, also from A to B and back, but not
   expect((await site.up({ env: { V: 'A' } })).cache).toBe('hit')
 })
 
-test('an image with no record is trusted, and one with another id is stale', { tags: 'versions' }, async ({
-  sandbox,
-}) => {
+test('an image with no record is trusted, and one with another id is stale', async ({ sandbox }) => {
   const site = siteWith(sandbox, {})
   await site.compose('build')
   expect((await site.up()).kinds).toEqual(['up'])

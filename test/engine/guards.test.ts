@@ -134,7 +134,10 @@ test('a lost secret stops everything while its data survives', async ({ sandbox 
   site.remove('.env')
   const before = site.files()
   const { code, advice } = await site.failure('compose reconcile --force')
-  expect([code, advice.join()]).toEqual(['SecretLost', expect.stringMatching(/Restore .*--new-secrets.*--reset-init/)])
+  expect([code, advice.join()]).toEqual([
+    'SecretLost',
+    expect.stringMatching(/Get secrets.password back.*--new-secrets.*--reset-init/),
+  ])
   expect(site.files()).toEqual(before)
 
   await site.reconcile('--new-secrets')
@@ -177,7 +180,7 @@ test('a taken port is reported with its holder, and works once it is free', { ta
   expect((await site.up()).urls).toEqual([{ service: 'web', url: `http://localhost:${port}` }])
 })
 
-test('a port that a program holds is reported too', { tags: 'versions' }, async ({ sandbox }) => {
+test('a port that a program holds is reported too', async ({ sandbox }) => {
   const { server, port } = await listenOnLoopback()
   // Nothing is certain about a command of the definition's own, so here the start itself finds the port taken.
   const ownUp = { docker_compose_up: ['docker compose up -d web db'] }

@@ -48,7 +48,7 @@ test.for([
   expect((await siteOf(sandbox, { app }).failure('compose up')).message).toMatch(message)
 })
 
-test('an optional dependency is no one-shot', { tags: 'versions' }, async ({ sandbox }) => {
+test('an optional dependency is no one-shot', async ({ sandbox }) => {
   const optional = { depends_on: { job: { condition: 'service_completed_successfully', required: false } } }
   expect((await siteOf(sandbox, { job: script('true'), app: idle(optional) }).failure('compose up')).message).toContain(
     'job: exited with code 0',

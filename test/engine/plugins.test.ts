@@ -157,9 +157,7 @@ test('a plugin in the checkout gives data, and none of its code runs', async ({ 
   expect([site.has(SECRET.path), site.has('ran')]).toEqual([true, false])
 })
 
-test('a Go sitectl plugin drives reconcile, and is asked once per version of its file', { tags: 'versions' }, async ({
-  sandbox,
-}) => {
+test('a Go sitectl plugin drives reconcile, and is asked once per version of its file', async ({ sandbox }) => {
   const reply = (marker) => ({
     protocol_version: 1,
     ok: true,

@@ -101,8 +101,8 @@ function changesFor(site) {
     replaceFolder: replacing('PAGE', 'dist', 'dist/page'),
     migration: doing((value) => site.write({ [`migrations/${value}`]: '' })),
     base: (value) => buildBase(site, value),
-    restart: acting('restart'),
-    restartDatabase: doing(() => docker('restart', `${name}-db-1`)),
+    restart: acting('restart', '-t', '5'),
+    restartDatabase: doing(() => docker('restart', '-t', '5', `${name}-db-1`)),
     seed: editing('SEED', 'in/seed', String),
     shell: (value) => Object.assign(env, { SHELL_VALUE: String(value) }) && { SHELL_VALUE: value },
     profiles: doing(() => Object.assign(env, { COMPOSE_PROFILES: env.COMPOSE_PROFILES ? '' : 'extra' })),
@@ -145,7 +145,6 @@ async function expectStatusToAgree(site, story) {
 }
 
 test('after random changes, every container sees what the checkout holds, and Compose finds nothing to do', {
-  tags: 'versions',
   timeout: ROUNDS * 1_200_000,
 }, async ({ sandbox }) => {
   const site = sandbox.site(siteFiles(sandbox.name))

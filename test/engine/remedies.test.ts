@@ -76,7 +76,7 @@ test('a service that has read an edit is restarted when the edit is taken back',
   site.write({ token: 'good' })
   expect((await site.up()).cache).toBe('hit')
   site.write({ token: 'trial' })
-  await site.compose('restart')
+  await site.restart()
   site.write({ token: 'good' })
   await remedy(site)
   expect(await site.exec('app', 'cat /read')).toBe('good')
@@ -105,7 +105,7 @@ test('a service gets back the network that it shares, and a proxy the address th
     })
   const site = sandbox.site(files(1))
   await site.up()
-  await site.compose('restart --no-deps vpn')
+  await site.restart('--no-deps vpn')
   expect(marked(await site.json('status'), 'restartPending')).toEqual(['app'])
   await site.compose('kill vpn')
   await remedy(site)
@@ -165,7 +165,7 @@ test('a one-shot runs again for a file that came after it, or a dependency that 
   expect((await remedy(site)).causes).toBe('job: m/2.sql changed after it ran')
   expect(site.read('m/applied')).toContain('2.sql')
 
-  await site.compose('restart --no-deps cache')
+  await site.restart('--no-deps cache')
   expect((await remedy(site)).causes).toContain('job: cache has restarted since it ran')
   expect(site.read('m/runs')).toBe('ran\nran\nran\n')
 })
@@ -178,7 +178,7 @@ test('a service that keeps crashing slowly is ready for none of the commands', a
   const site = sandbox.site(managed({ app }))
   await site.up()
   site.write({ crash: '' })
-  await site.compose('restart')
+  await site.restart()
   await until(
     async () => Number(await sandbox.docker('inspect', '-f', '{{.RestartCount}}', `${sandbox.name}-app-1`)) >= 2,
   )

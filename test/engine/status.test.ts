@@ -75,7 +75,7 @@ test('a changed variable marks only its service; restart leaves the mark and up 
 
   site.write({ '.env': 'A=one\nB=two\nC=one\n' })
   expect(await marks(site)).toEqual(['filed recreatePending'])
-  await site.compose('restart filed')
+  await site.restart('filed')
   expect(await marks(site)).toEqual(['filed recreatePending'])
 
   site.write({ '.env': 'A=one\nB=two\nC=two\n' })
@@ -222,7 +222,7 @@ test('a changed secret or config asks for a restart, by hand or by up', async ({
   utimesSync(site.path('conf'), new Date('2100-01-01'), new Date('2100-01-01'))
   expect(await marks(site)).toEqual(['set restartPending'])
   expect((await site.ok('status')).stdout).toContain('set: conf was edited')
-  await site.compose('restart set')
+  await site.restart('set')
   renameSync(site.path('older/key'), site.path('keys/key'))
   expect(await marks(site)).toEqual(['keyed restartPending'])
   site.remove('keys/key')
@@ -276,7 +276,7 @@ test('a failure is diagnosed with its secret masked, and an orphan is listed apa
   expect(JSON.stringify(status)).not.toContain(site.read(SECRET.path))
 })
 
-test('a checkout that waits for its .env says so', { tags: 'versions' }, async ({ sandbox }) => {
+test('a checkout that waits for its .env says so', async ({ sandbox }) => {
   const site = sandbox.site({
     'sitectl.yaml': definition({ init_artifacts: [{ path: '.env', copy_from: '.env.example' }] }),
     'compose.yaml': { services: { app: idle({ environment: ['A=${A:?}'] }) } },

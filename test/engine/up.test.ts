@@ -49,7 +49,7 @@ test('the example starts from a fresh checkout, and a second up runs nothing', {
   expect(second.stdout).toBe(`✓ ${sandbox.name} is up to date; nothing to do\n  web  http://localhost:${port}`)
 })
 
-test('artifacts are written once, and no secret is printed or stored', { tags: 'versions' }, async ({ sandbox }) => {
+test('artifacts are written once, and no secret is printed or stored', async ({ sandbox }) => {
   const artifacts = [
     SECRET,
     { path: 'certs/UID', value_from: 'HostUID' },

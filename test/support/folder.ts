@@ -101,6 +101,11 @@ export class Folder {
     return (await this.spawn('docker', ['compose', ...words(args)], { ...options, reject: true })).stdout
   }
 
+  /** With no time to stop, the engine may clean up twice and unmount the files of the restarted container. */
+  restart(args = '') {
+    return this.compose(`restart -t 5 ${args}`.trim())
+  }
+
   /** The output of a shell command in a service's container. */
   exec(service, script) {
     return this.compose(['exec', '-T', service, 'sh', '-c', script])
