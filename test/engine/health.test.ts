@@ -105,8 +105,8 @@ test('a crash is reported without waiting for a slow neighbour', async ({ sandbo
 
 test('a service that fell ill for want of another recovers with it', { tags: 'versions' }, async ({ sandbox }) => {
   const site = siteOf(sandbox, {
-    db: idle({ command: ['httpd', '-f', '-p', '80'] }),
-    app: idle(probe('nc -w 1 db 80 -e true', { interval: '1s', start_period: '5s' })),
+    db: script('sleep 3; exec httpd -f -p 80'),
+    app: idle(probe('nc -w 1 db 80 -e true', { interval: '1s', start_period: '10s' })),
     proxy: idle(after('app', 'service_healthy')),
   })
   await site.compose('up -d db')

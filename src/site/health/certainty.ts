@@ -23,8 +23,9 @@ export function cannotBecomeReady({ status, reason, container }: ServiceHealth, 
   if (status === 'absent') return quietSince !== undefined
   if (status !== 'failed') return false
   const detail = container?.detail
+  const mayStillRecover = quietSince === undefined || (needsBootingService && at - quietSince < BOOT_MS)
   if (reason.kind === 'restarting' || reason.kind === 'crashing') {
-    if (quietSince === undefined || (needsBootingService && at - quietSince < BOOT_MS)) return false
+    if (mayStillRecover) return false
     // Only between two tries does it show its exit code, so one more try is given to catch that.
     return (
       (detail?.restartCount ?? 0) >=
@@ -35,5 +36,5 @@ export function cannotBecomeReady({ status, reason, container }: ServiceHealth, 
   if (reason.kind === 'exited' && reason.code === 0) return quietSince !== undefined
   if (container?.state !== 'running' || !detail || detail.startedAt >= since) return true
   // It was unhealthy before, perhaps for want of a service that is now back: it gets one more probe.
-  return quietSince !== undefined && (detail.lastProbe?.startedAt ?? 0) > quietSince
+  return !mayStillRecover && (detail.lastProbe?.startedAt ?? 0) > (quietSince ?? 0)
 }
