@@ -10,6 +10,7 @@ export function benchmarkBuildContext(bench) {
   unwatched.run(UP)
   for (const count of [10, 10_000, 100_000]) {
     const site = bench.site(`context${count}`, applicationStack({ policy: 'OnChange' }))
+    site.write({ 'app/Dockerfile': 'FROM busybox\nRUN --mount=type=bind,target=/context true\n' })
     site.write({ 'app/.dockerignore': '**/*.log\n.git\nnode_modules\n!keep.log\n' })
     site.write(Object.fromEntries(range(count).map((index) => [`app/src/${index % 500}/${index}.txt`, String(index)])))
     site.run(UP)
