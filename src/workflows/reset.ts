@@ -17,7 +17,11 @@ import { type Confirm, performTeardown, prepareTeardown, type Teardown } from '.
 import { checkManaged, checkNotNested, finish, type UpOptions } from './up.js'
 
 /** Removes the declared artifacts and the data that init sets up, then reconciles with force. */
-export async function resetInit(run: Run, asked: UpOptions, confirm: Confirm): Promise<Outcome> {
+export async function resetInit(
+  run: Run,
+  asked: UpOptions,
+  confirm: Confirm,
+): Promise<{ outcome: Outcome; teardown: Teardown }> {
   // Data that the site no longer mounts does not keep a lost secret from being made again, or this would be no way out.
   const options = { ...asked, force: true, newSecrets: true, noSnapshot: true }
   checkManaged(run.site)
@@ -38,13 +42,10 @@ export async function resetInit(run: Run, asked: UpOptions, confirm: Confirm): P
     return { before, after, teardown }
   }
   if (options.dryRun) {
-    const {
-      before,
-      after,
-      teardown: { steps, kept },
-    } = await prepare()
+    const { before, after, teardown } = await prepare()
+    const { steps, kept } = teardown
     const rest = makePlan(after, options, steps)
-    return { ...outcomeOf(before, { ...rest, steps: [...steps, ...rest.steps] }, true), kept }
+    return { outcome: { ...outcomeOf(before, { ...rest, steps: [...steps, ...rest.steps] }, true), kept }, teardown }
   }
   checkNotNested(run.site)
   return withCheckoutLock(run.site.checkout, run.reporter.note, async ({ signal }) => {
@@ -52,7 +53,7 @@ export async function resetInit(run: Run, asked: UpOptions, confirm: Confirm): P
     const { teardown } = await prepare()
     const { done } = await performTeardown(locked, teardown, confirm)
     const { observation, ...plan } = await converge(locked, await observeSite(locked), options, done)
-    return { ...finish(run, observation, plan), kept: teardown.kept }
+    return { outcome: { ...finish(run, observation, plan), kept: teardown.kept }, teardown }
   })
 }
 

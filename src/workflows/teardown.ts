@@ -59,10 +59,6 @@ export async function prepareTeardown(run: Run, mode: TeardownMode, noSnapshot: 
   return { inventory, mode, steps, kept: choice.kept, removedStores, phrase }
 }
 
-export async function previewTeardown(run: Run, mode: TeardownMode, noSnapshot: boolean): Promise<TeardownList> {
-  return listTeardown(run.site.checkout, await prepareTeardown(run, mode, noSnapshot))
-}
-
 /** Asks, and removes exactly what was listed. The caller holds the lock. */
 export async function performTeardown(
   run: Run,

@@ -48,9 +48,13 @@ export default class Reconcile extends CheckoutCommand {
 
   async #reset(run: Run, options: UpOptions, yes: boolean): Promise<Result> {
     const { resetInit } = await import('../../workflows/reset.js')
-    const outcome = await resetInit(run, options, confirmTeardown({ yes, signal: this.invocation.signal }))
+    const { outcome, teardown } = await resetInit(
+      run,
+      options,
+      confirmTeardown({ yes, signal: this.invocation.signal }),
+    )
     if (!options.dryRun || this.invocation.json) return { outcome }
-    const { previewTeardown } = await import('../../workflows/teardown.js')
-    return { outcome, list: await previewTeardown(run, 'reset', options.noSnapshot ?? false) }
+    const { listTeardown } = await import('../../reconcile/teardown/list.js')
+    return { outcome, list: await listTeardown(run.site.checkout, teardown) }
   }
 }
