@@ -114,8 +114,7 @@ export interface HostMount {
 export const NAMESPACE_KEYS = ['network_mode', 'ipc', 'pid'] as const
 
 export function imageName(model: Model, service: string, settings: NodeJS.ProcessEnv = {}): string {
-  const separator = isOn(settings, 'COMPOSE_COMPATIBILITY') ? '_' : '-'
-  return model.services[service]?.image ?? `${model.name}${separator}${service}`
+  return model.services[service]?.image ?? `${model.name}${nameSeparator(settings)}${service}`
 }
 
 /** Every image that `up` needs: those of services, of their hooks and of image mounts. */
@@ -184,4 +183,9 @@ export function selectedPart(whole: Model, services: string[]): Model {
   // Iterating a Set reaches what is added to it.
   for (const name of chosen) for (const next of Object.keys(whole.services[name]?.depends_on ?? {})) chosen.add(next)
   return { ...whole, services: Object.fromEntries(Object.entries(whole.services).filter(([name]) => chosen.has(name))) }
+}
+
+/** What Compose puts between the parts of an image's or a container's name. */
+export function nameSeparator(settings: NodeJS.ProcessEnv): string {
+  return isOn(settings, 'COMPOSE_COMPATIBILITY') ? '_' : '-'
 }

@@ -3,6 +3,7 @@ import { checkWritable } from '../site/artifacts/write.js'
 import { checkCanStart } from './blockers/check.js'
 import { checkCredentials, checkNoUnfinishedRestore, checkOwnership, checkStoresFree } from './guards.js'
 import type { Observation, Surveyed } from './observe/observe.js'
+import { servicesBuiltBy } from './plan/build-step.js'
 import { dataSteps, makePlan } from './plan/plan.js'
 import { nameSteps } from './plan/preparation.js'
 import type { Run } from './run.js'
@@ -39,8 +40,7 @@ async function checkBuilds(observation: Observation, steps: Step[]): Promise<voi
     live,
   } = observation
   const secrets = generatedSecretFiles(project.dir, wanted.definition.init_artifacts)
-  const services = steps.flatMap((step) => (step.kind === 'build' ? step.services : []))
-  const builds = services.flatMap((service) => {
+  const builds = servicesBuiltBy(steps).flatMap((service) => {
     const build = wanted.model?.services[service]?.build
     return build ? [{ service, build }] : []
   })

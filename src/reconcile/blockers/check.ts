@@ -13,7 +13,7 @@ export async function checkCanStart(run: Run, observation: Observation, steps: S
   if (blockers.length > 0) throw blockersError(blockers)
 }
 
-export async function findBlockers(run: Run, observation: Observation, steps: Step[]): Promise<Blocker[]> {
+async function findBlockers(run: Run, observation: Observation, steps: Step[]): Promise<Blocker[]> {
   const { model } = observation.wanted
   if (!model) return []
   const { builds, starts, startsAsIs } = certaintyOf(observation, steps)

@@ -13,6 +13,7 @@ import {
   wantedPorts,
 } from '../../site/clashes/ports.js'
 import { findEditedSubnets, findSubnetClashes, fixedSubnets, networksUsed } from '../../site/clashes/subnets.js'
+import { isWantedReplica } from '../../site/health/health.js'
 import { stoppedBy } from '../plan/preparation.js'
 import type { Blocker, Subject } from './blocker.js'
 
@@ -53,9 +54,7 @@ export async function subnetBlockers({ identity, engine, model }: Subject): Prom
 
 /** The containers that Compose will neither keep as a service's own nor replace. */
 function bystanders({ model, live }: Subject): Container[] {
-  const isWanted = ({ role, service }: Container): boolean =>
-    role === 'replica' && Object.hasOwn(model.services, service)
-  return [...live.otherContainers, ...live.containers.filter((container) => !isWanted(container))]
+  return [...live.otherContainers, ...live.containers.filter((container) => !isWantedReplica(container, model))]
 }
 
 /** Docker binds each published port on the host too, so a busy port counts only if no container has it. */

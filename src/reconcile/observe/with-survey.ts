@@ -1,3 +1,4 @@
+import { servicesBuiltBy } from '../plan/build-step.js'
 import { makePlan } from '../plan/plan.js'
 import type { Run } from '../run.js'
 import { automaticContents, snapshotsAreOn } from '../snapshots/automatic.js'
@@ -9,7 +10,7 @@ import { surveyForStart } from './start-survey.js'
 /** Adds what only a run that has something to do needs to know. */
 export async function withSurvey(run: Run, observation: Observation, options: ReconcileOptions): Promise<Surveyed> {
   const surveyed = { ...observation, survey: await surveyForStart(run, observation) }
-  const building = makePlan(surveyed, options).steps.flatMap((step) => (step.kind === 'build' ? step.services : []))
+  const building = servicesBuiltBy(makePlan(surveyed, options).steps)
   const mayBeDue =
     snapshotsAreOn(observation, options.noSnapshot) &&
     snapshotReasons(observation, surveyed.survey.stores, building).length > 0

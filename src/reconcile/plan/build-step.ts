@@ -4,7 +4,7 @@ import type { Command } from '../../lib/text.js'
 import type { BuiltImage } from '../../site/images/builds.js'
 import type { Cause } from '../causes.js'
 import type { Observation } from '../observe/observe.js'
-import type { BuildStep, ReconcileOptions } from '../steps/step.js'
+import type { BuildStep, ReconcileOptions, Step } from '../steps/step.js'
 import { buildCause, buildNeeds, isBuildable } from './build-needs.js'
 import { definitionCommands } from './commands.js'
 
@@ -30,8 +30,12 @@ export function buildStep(observation: Observation, options: ReconcileOptions, w
   return step(causes, services, commands)
 }
 
+export function servicesBuiltBy(steps: Step[]): string[] {
+  return steps.flatMap((step) => (step.kind === 'build' ? step.services : []))
+}
+
 /** Without a model, only the definition can say that nothing is built here. */
-export function mayBuildUnseen({ wanted: { model, definition } }: Observation): boolean {
+function mayBuildUnseen({ wanted: { model, definition } }: Observation): boolean {
   return !model && (definition.images?.some(({ build_policy }) => build_policy !== 'Never') ?? true)
 }
 

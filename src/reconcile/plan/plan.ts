@@ -8,7 +8,7 @@ import { possibleStrays } from '../observe/start-survey.js'
 import { automaticStep } from '../snapshots/automatic.js'
 import { snapshotReasons } from '../snapshots/reasons.js'
 import type { InitStep, ReconcileOptions, Step, UpStep } from '../steps/step.js'
-import { buildStep } from './build-step.js'
+import { buildStep, servicesBuiltBy } from './build-step.js'
 import { commandFor, definitionCommands, plainUp } from './commands.js'
 import { healthCauses, initCauses, unreadyServices } from './conditions.js'
 import { nameSteps, orphanSteps, reattachSteps } from './preparation.js'
@@ -38,7 +38,7 @@ export function makePlan(observation: Observation, options: ReconcileOptions, do
   const build = options.setupOnly
     ? []
     : [buildStep(observation, options, observation.live.builds.some(isDisplaced) && willStart())].filter(isDue)
-  const building = build.flatMap(({ services }) => services)
+  const building = servicesBuiltBy(build)
   // Init commands may start a database. Otherwise, a build that fails leaves the running containers alone.
   const runsCommands = init.some(({ commands }) => commands.list.length > 0)
   const reasons = survey ? snapshotReasons(observation, survey.stores, building) : []
@@ -97,7 +97,7 @@ function upStep(observation: Observation, options: ReconcileOptions, earlier: St
   const noBuild = options.noBuild || live.builds.some(({ policy, id }) => policy === 'Never' && id === undefined)
   const declared = wanted.definition.docker_compose_up
   const commands = declared ? definitionCommands(observation, declared) : plainUp(observation, noBuild)
-  const rebuilt = earlier.flatMap((step) => (step.kind === 'build' ? step.services : []))
+  const rebuilt = servicesBuiltBy(earlier)
   const edited = changes.flatMap((cause) => (isChangeOf(cause, 'service') ? [cause.name] : []))
   const hooks = hooksOf(observation, [
     ...rebuilt,

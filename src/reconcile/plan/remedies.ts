@@ -2,6 +2,7 @@ import { hostMounts, type Model } from '../../compose/model.js'
 import { type Container, isAlive, replicasByService } from '../../docker/containers.js'
 import { isWithin, shortPath } from '../../lib/files.js'
 import { groupBy, unique } from '../../lib/lists.js'
+import { isWantedReplica } from '../../site/health/health.js'
 import type { LastStart } from '../../state/last-start.js'
 import type { Cause, RemedyReason } from '../causes.js'
 import type { MountState } from '../observe/mounts.js'
@@ -50,9 +51,7 @@ export function remediesFor(observation: Observation): Remedy[] {
   } = observation
   if (!model) return []
   const last = stored.record.lastStart
-  const containers = live.containers.filter(
-    ({ role, service }) => role === 'replica' && Object.hasOwn(model.services, service),
-  )
+  const containers = live.containers.filter((container) => isWantedReplica(container, model))
   const facts = {
     observation,
     model,

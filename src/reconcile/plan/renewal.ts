@@ -3,6 +3,7 @@ import type { Container, ContainerMount } from '../../docker/containers.js'
 import { runsImage } from '../../docker/images.js'
 import { isAnonymous } from '../../docker/resources.js'
 import { isDependencyFolder } from '../../site/data/stores.js'
+import { isWantedReplica } from '../../site/health/health.js'
 import type { Observation } from '../observe/observe.js'
 import type { Step } from '../steps/step.js'
 import { placeholdersFor, reattachSteps } from './preparation.js'
@@ -23,8 +24,8 @@ export function renewSteps(observation: Observation, building: string[]): Step[]
   const outdated = live.containers
     .filter((each) => !replaced.includes(each))
     .flatMap((container) => {
-      const { role, service } = container
-      if (!model || role !== 'replica' || !Object.hasOwn(model.services, service)) return []
+      const { service } = container
+      if (!model || !isWantedReplica(container, model)) return []
       const image = live.images.get(imageName(model, service, identity.project.settings))
       const isOutdated = ({ source }: ContainerMount): boolean =>
         building.includes(service) ||

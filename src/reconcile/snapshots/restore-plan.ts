@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
 import { hostMounts } from '../../compose/model.js'
 import { repositoryOf } from '../../docker/image-reference.js'
+import { isSameImageName } from '../../docker/images.js'
 import { SitectlError, usageError } from '../../lib/errors.js'
 import { isWithin } from '../../lib/files.js'
 import { digest, fileDigest } from '../../lib/fingerprint.js'
@@ -184,20 +185,8 @@ function credentialsToRestore(
   if (replacing.length === 0 || staying.length === 0) return differing.map(({ path }) => path)
   if (!stores.some(({ database }) => database)) return differing.filter(({ exists }) => !exists).map(({ path }) => path)
   // A database that came later has its own secrets, unless it shares one of these.
-  const model = bestModel(facts.identity.loaded)
-  const needed = staying
-    .flatMap((store) => databasesOn(store, model, facts))
-    .flatMap((name) => (model ? hostMounts(model, model.services[name] ?? {}) : []))
-  const shared = replacing.filter((path) => needed.some((mount) => isWithin(mount.path, resolve(uses.dir, path))))
-  const isRestoredToo = (path: string): boolean =>
-    stores
-      .flatMap((store) => databasesOn(store, model, facts))
-      .some(
-        (name) =>
-          model &&
-          hostMounts(model, model.services[name] ?? {}).some((mount) => isWithin(mount.path, resolve(uses.dir, path))),
-      )
-  const contested = shared.filter(isRestoredToo)
+  const shared = mountedByDatabases(facts, staying, replacing)
+  const contested = mountedByDatabases(facts, stores, shared)
   if (contested.length === 0) return differing.map(({ path }) => path).filter((path) => !shared.includes(path))
   throw new SitectlError(
     `The snapshot has another ${abridge(contested)}, which would not open ${abridge(staying.map(({ name }) => name))}. Nothing was changed.`,
@@ -212,6 +201,15 @@ function credentialsToRestore(
   )
 }
 
+/** Those of these files that a database on one of the stores mounts. */
+function mountedByDatabases(facts: RestoreFacts, stores: DataStore[], paths: string[]): string[] {
+  const model = bestModel(facts.identity.loaded)
+  const mounts = stores
+    .flatMap((store) => databasesOn(store, model, facts))
+    .flatMap((name) => (model ? hostMounts(model, model.services[name] ?? {}) : []))
+  return paths.filter((path) => mounts.some((mount) => isWithin(mount.path, resolve(facts.identity.project.dir, path))))
+}
+
 /** The name of a built image differs between checkouts, and only the user can get an old build back. */
 function otherImagesOf(facts: RestoreFacts, saved: SavedStore, store: DataStore): RestorePlan['otherImages'] {
   const model = bestModel(facts.identity.loaded)
@@ -222,12 +220,7 @@ function otherImagesOf(facts: RestoreFacts, saved: SavedStore, store: DataStore)
       {}
     const config = model?.services[service]
     if (!config?.image || config.build || !image || !repositoryOf(image) || image.startsWith('sha256:')) return []
-    const isSame =
-      fullName(image) === fullName(config.image) || facts.live.images.get(config.image)?.id === (imageId ?? '')
+    const isSame = isSameImageName(image, config.image) || facts.live.images.get(config.image)?.id === (imageId ?? '')
     return isSame ? [] : [{ service, image }]
   })
-}
-
-function fullName(image: string): string {
-  return image.replace(/^(docker\.io\/)?(library\/)?|:latest$/g, '')
 }

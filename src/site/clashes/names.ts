@@ -1,5 +1,4 @@
-import { type Model, replicaCount } from '../../compose/model.js'
-import { isOn } from '../../compose/project.js'
+import { type Model, nameSeparator, replicaCount } from '../../compose/model.js'
 import type { Container } from '../../docker/containers.js'
 
 export interface NameClash {
@@ -11,10 +10,9 @@ export interface NameClash {
 
 /** The services whose container's name one of `others` has. A stopped container keeps its name. */
 export function findNameClashes(model: Model, settings: NodeJS.ProcessEnv, others: Container[]): NameClash[] {
-  const separator = isOn(settings, 'COMPOSE_COMPATIBILITY') ? '_' : '-'
   const holders = new Map(others.map((container) => [container.name, container]))
   return Object.entries(model.services).flatMap(([service, config]) => {
-    const name = config.container_name ?? [model.name, service, 1].join(separator)
+    const name = config.container_name ?? [model.name, service, 1].join(nameSeparator(settings))
     const holder = replicaCount(config) > 0 ? holders.get(name) : undefined
     return holder ? [{ service, name, project: holder.project }] : []
   })

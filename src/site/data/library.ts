@@ -4,7 +4,7 @@ import { unlessMissing } from '../../lib/files.js'
 import { digest } from '../../lib/fingerprint.js'
 import { stateFolders } from '../../state/folders.js'
 import type { CheckoutRecord } from '../../state/record.js'
-import { folderIdOf } from '../identity/folders.js'
+import { folderIdOf, withoutDisk } from '../identity/folders.js'
 
 /** The folder of a site's snapshots. The record carries its name through a move; without one, the folder gives it. */
 export function libraryOf(record: CheckoutRecord): string {
@@ -12,7 +12,7 @@ export function libraryOf(record: CheckoutRecord): string {
 }
 
 export function libraryName({ library, dir, folderId = folderIdOf(dir) }: CheckoutRecord): string {
-  return library ?? digest([dir, folderId?.replace(/^\d+ /, '')])
+  return library ?? digest([dir, folderId && withoutDisk(folderId)])
 }
 
 export function hasSnapshots(record: CheckoutRecord): boolean {

@@ -25,11 +25,15 @@ export function sourceOf({ kind, source }: Pick<DataStore, 'kind' | 'source'>, d
   return kind === 'folder' ? { folder: resolve(dir, source) } : { volume: source }
 }
 
+/** Docker Desktop puts a prefix before a host's path. */
+export function hostPath(source: string): string {
+  return source.replace(/^\/host_mnt(?=\/)/, '')
+}
+
 function reaches({ type, source }: Mount, store: DataStore, dir: string): boolean {
   if (store.kind !== 'folder') return type === 'volume' && source === store.source
   if (type !== 'bind' || !source) return false
-  // Docker Desktop puts a prefix before a host's path.
-  const [mounted, folder] = [resolve(source.replace(/^\/host_mnt(?=\/)/, '')), resolve(dir, store.source)]
+  const [mounted, folder] = [resolve(hostPath(source)), resolve(dir, store.source)]
   // An app that mounts the whole checkout writes to its uploads, but not to a database's folder.
   return isWithin(folder, mounted) || (!store.database && isWithin(mounted, folder) && isWithin(dir, mounted))
 }

@@ -7,6 +7,7 @@ import { commandText } from '../../lib/text.js'
 import { type CheckoutRecord, claimsOf, isOnDaemon } from '../../state/record.js'
 import { foldersOf, type Neighbour, volumesOf } from '../identity/neighbours.js'
 import { databaseMounts } from './databases.js'
+import { hostPath } from './mounting.js'
 import type { DataStore } from './stores.js'
 import type { DataSurvey } from './survey.js'
 
@@ -103,9 +104,8 @@ function belongsHere(
 /** Whether this container is a database that keeps its data in the store. `dir` is the checkout. */
 export function isDatabaseOn({ service, mounts }: Container, store: DataStore, dir: string): boolean {
   const source = store.kind === 'folder' ? resolve(dir, store.source) : store.source
-  // Docker Desktop puts a prefix before a host's path.
   return databaseMounts(service, undefined, mounts).some(
-    (mount) => mount.source?.replace(/^\/host_mnt(?=\/)/, '') === source,
+    (mount) => mount.source !== undefined && hostPath(mount.source) === source,
   )
 }
 

@@ -90,6 +90,11 @@ export function oneShotsOf(model: Model, listed: string[] = []): string[] {
   return Object.keys(model.services).filter((name) => names.has(name))
 }
 
+/** Whether it is a container of one of the model's services. */
+export function isWantedReplica({ role, service }: Container, model: Model): boolean {
+  return role === 'replica' && Object.hasOwn(model.services, service)
+}
+
 /** Before Compose 5.5.1 a runner has no label of its own. */
 export function isHookRunner({ role, service }: Container, model: Model | undefined): boolean {
   return role === 'hook' || (role === 'other' && model?.services[service]?.pre_start !== undefined)

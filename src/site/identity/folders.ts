@@ -62,8 +62,11 @@ export function isSameFolder(
   if (!folderId || !id) return undefined
   if (folderId === id) return true
   // A disk gets another number at times. But so does a file system's snapshot, which is a copy.
-  const withoutDisk = (each: string): string => each.replace(/^\d+ /, '')
   return withoutDisk(folderId) === withoutDisk(id) && (recorded === dir || isGone(recorded))
+}
+
+export function withoutDisk(folderId: string): string {
+  return folderId.replace(/^\d+ /, '')
 }
 
 /** Looks for the record's folder beside the place where it was. */
