@@ -4,7 +4,7 @@ import { commandText } from '../lib/text.js'
 import { artifactUses, credentialsAmong } from '../site/artifacts/uses.js'
 import { guardedData, lostCredentials, secretLostError, storeLabel } from '../site/data/credentials.js'
 import { hasData } from '../site/data/emptiness.js'
-import { findStoreConflict, isTakenByOther, storeConflictError, usersOf } from '../site/data/sharing.js'
+import { findStoreConflict, otherOwnerOf, storeConflictError } from '../site/data/sharing.js'
 import type { DataStore } from '../site/data/stores.js'
 import type { DataSurvey } from '../site/data/survey.js'
 import type { SiteFacts } from '../site/facts.js'
@@ -51,7 +51,7 @@ export function checkStoresFree({ stored, live }: SiteFacts, survey: StartSurvey
 export function checkWipesOwnData({ identity, stored, live }: SiteFacts, survey: DataSurvey): void {
   const facts = { ...survey, name: identity.name ?? '', record: stored.record, volumes: live.volumes }
   for (const store of survey.stores.filter(({ kind, inUse }) => kind === 'volume' && inUse)) {
-    const [neighbour] = isTakenByOther({ ...store, database: true }, facts) ? usersOf(store, facts) : []
+    const neighbour = otherOwnerOf(store, facts)
     if (!neighbour) continue
     throw new SitectlError(
       `The volume ${store.source} belongs to another checkout, ${neighbour.location ?? neighbour.record.dir}, so nothing was removed.`,

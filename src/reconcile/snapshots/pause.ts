@@ -11,7 +11,7 @@ import { isFine, oneShotsOf } from '../../site/health/health.js'
 import { HealthWatcher } from '../../site/health/watcher.js'
 import { bestModel } from '../../site/identity/identify.js'
 import { namespaceHosts } from '../observe/suspects.js'
-import type { Reporter, Run } from '../run.js'
+import type { Run } from '../run.js'
 import { runStop } from '../steps/stop.js'
 
 /** How long a service is given to be healthy before those that depend on it start all the same. */
@@ -57,22 +57,17 @@ export async function resume({ site, reporter }: Run, paused: Paused): Promise<v
         if (signal?.aborted) await stopContainer(engine, id)
         await engine.post(`/containers/${id}/start`)
       }
-      if (paused.model && !signal?.aborted)
-        await waitForStage(
-          engine,
-          reporter,
-          { ...paused.model, services: servicesOf(paused.model, stage) },
-          paused.model,
-        )
+      if (paused.model && !signal?.aborted) await waitForStage(engine, paused.model, stage)
       for (const { id } of stage.filter(({ state }) => state === 'paused')) await engine.post(`/containers/${id}/pause`)
     }
     for (const { id } of oneOffsOf(paused)) await engine.request('POST', `/containers/${id}/unpause`)
   })
 
-  async function waitForStage(engine: Engine, { waiting }: Reporter, part: Model, whole: Model): Promise<void> {
+  async function waitForStage(engine: Engine, whole: Model, stage: Container[]): Promise<void> {
+    const part = { ...whole, services: servicesOf(whole, stage) }
     const oneShots = oneShotsOf(whole, site.definition.one_shots)
     const watch = { engine, model: part, oneShots, starting: new Map(), waitSeconds: STAGE_WAIT_SECONDS, signal }
-    const result = await new HealthWatcher({ ...watch, onWait: (awaited) => waiting.call(reporter, awaited, false) })
+    const result = await new HealthWatcher({ ...watch, onWait: (awaited) => reporter.waiting(awaited, false) })
       .wait()
       .catch((error: unknown) => {
         if (!signal?.aborted) throw error

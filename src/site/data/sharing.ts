@@ -81,15 +81,17 @@ export function storeConflictError(conflict: StoreConflict): SitectlError {
   )
 }
 
+type OwnerFacts = Omit<SharingFacts, 'bystanders' | 'goneFolders'>
+
 /** Whether this is another site's database, which the model only names. */
-export function isTakenByOther(store: DataStore, facts: Omit<SharingFacts, 'bystanders' | 'goneFolders'>): boolean {
-  return (
-    store.database &&
-    !store.external &&
-    !belongsHere(store, facts) &&
-    usersOf(store, facts).length > 0 &&
-    store.state === 'present'
-  )
+export function isTakenByOther(store: DataStore, facts: OwnerFacts): boolean {
+  return store.database && otherOwnerOf(store, facts) !== undefined
+}
+
+/** The other checkout whose data this is. */
+export function otherOwnerOf(store: DataStore, facts: OwnerFacts): Neighbour | undefined {
+  if (store.external || store.state !== 'present' || belongsHere(store, facts)) return undefined
+  return usersOf(store, facts)[0]
 }
 
 function belongsHere(
