@@ -2,11 +2,11 @@
 export { Args, Flags } from '@oclif/core'
 export { SiteCommand, type SiteHandle } from './cli/site-command.js'
 export { type FailureOptions, SitectlError } from './lib/errors.js'
+export type { InitArtifact } from './plugins/artifact-schema.js'
 export type {
   BuildPolicy,
   CreateDefinition,
   ImageDefinition,
-  InitArtifact,
   PluginFile,
   SiteFile,
 } from './plugins/schema.js'

@@ -1,4 +1,5 @@
 import { HeadStart } from '../docker/head-start.js'
+import type { ReconcileOptions } from '../reconcile/steps/step.js'
 import { type Choice, checkoutAt, chooseCheckout } from '../state/checkout.js'
 import { passThrough } from '../workflows/pass-through.js'
 import { OBSERVATION } from './early-calls.js'
@@ -20,12 +21,10 @@ export function runCompose(route: ComposeRoute): Promise<void> {
     const choice = await chooseCheckout(route.context, { useCurrent: !namesProject })
     if (route.kind === 'pass-through') return runPassThrough(invocation, choice, route.args)
 
-    const { noBuild, removeOrphans } = route
-    const flags = [...(removeOrphans ? ['--remove-orphans'] : []), ...(noBuild ? ['--no-build'] : [])]
-    if (choice.kind === 'remote' && !route.json) return runPassThrough(invocation, choice, ['up', '-d', ...flags])
+    if (choice.kind === 'remote' && !route.json) return runPassThrough(invocation, choice, upArguments(route.options))
     const local = localCheckout(choice, invocation.signal)
     const checkout = { ...local, headStart: new HeadStart(local, OBSERVATION) }
-    return (await import('./plain-up.js')).runPlainUp(invocation, checkout, { noBuild, removeOrphans })
+    return (await import('./plain-up.js')).runPlainUp(invocation, checkout, route.options)
   })
 }
 
@@ -35,4 +34,10 @@ async function runPassThrough({ progress }: Invocation, choice: Choice, args: st
     choice.kind === 'remote'
       ? await (await import('../workflows/remote.js')).composeOverSsh(choice.context, args)
       : await passThrough(choice.kind === 'local' ? choice.checkout : checkoutAt(process.cwd()), args, progress)
+}
+
+function upArguments({ noBuild, removeOrphans, build, profiles = [], services = [] }: ReconcileOptions): string[] {
+  const flags = Object.entries({ '--remove-orphans': removeOrphans, '--no-build': noBuild, '--build': build })
+  const given = flags.flatMap(([flag, isOn]) => (isOn ? [flag] : []))
+  return [...profiles.flatMap((name) => ['--profile', name]), 'up', '-d', ...given, ...services]
 }

@@ -1,17 +1,14 @@
 import { splitArguments } from '../compose/arguments.js'
+import type { ReconcileOptions } from '../reconcile/steps/step.js'
 
 /** What the entry point does with its arguments. */
 export type Route =
   | { kind: 'pass-through'; context: string | undefined; args: string[]; noSnapshot: boolean }
-  | {
-      kind: 'plain-up'
-      context: string | undefined
-      json: boolean
-      noBuild: boolean
-      removeOrphans: boolean
-      noSnapshot: boolean
-    }
+  | { kind: 'plain-up'; context: string | undefined; json: boolean; noSnapshot: boolean; options: ReconcileOptions }
   | { kind: 'oclif'; argv: string[] }
+
+/** These mean the same with and without "compose" before them. */
+export const SHORT_VERBS = ['down', 'stop', 'start', 'restart', 'logs', 'exec', 'run', 'ps', 'build', 'pull']
 
 const PLAIN_UP_FLAGS = ['-d', '--detach', '--remove-orphans', '--no-build', '--no-snapshot', '--json']
 const OWN_WORDS = [undefined, '--help', '-h', 'reconcile', 'clean']
@@ -19,29 +16,51 @@ const OWN_WORDS = [undefined, '--help', '-h', 'reconcile', 'clean']
 export function route(argv: string[]): Route {
   const outer = takeLeadingContext(argv)
   const [topic, ...afterTopic] = outer.rest
-  const short = topic === 'up' ? routeUp(afterTopic, outer.context) : undefined
-  if (short?.kind === 'plain-up') return short
-  if (topic !== 'compose') return toOclif(outer.rest, outer.context)
-  const { context = outer.context, rest: args } = takeLeadingContext(afterTopic)
+  if (topic === 'up') return routeSelection(afterTopic, outer.context)
+  const isShortVerb = SHORT_VERBS.includes(topic ?? '') && !(topic === 'stop' && afterTopic.includes('--all'))
+  if (topic !== 'compose' && !isShortVerb) return toOclif(outer.rest, outer.context)
+  const { context = outer.context, rest: words } = takeLeadingContext(afterTopic)
+  const args = isShortVerb ? [...outer.rest.slice(0, 1), ...words] : words
   const [verb, ...rest] = args
   if (OWN_WORDS.includes(verb) || verb === '--context') return toOclif(['compose', ...args], context)
   if (verb !== 'up') return toCompose(context, args)
   return rest[0] === '--help' || rest[0] === '-h' ? toOclif(['compose', 'up', '--help']) : routeUp(rest, context)
 }
 
+/** `sitectl up` hands nothing on to Compose. oclif takes its rarer flags, and refuses unknown ones. */
+function routeSelection(args: string[], outerContext: string | undefined): Route {
+  const contexts = takeOption(args, '--context')
+  const { values: profiles, rest } = takeOption(contexts.rest, '--profile')
+  const flags = rest.filter((arg) => arg.startsWith('-'))
+  if (!flags.every((flag) => [...PLAIN_UP_FLAGS, '--build'].includes(flag)))
+    return toOclif(['up', ...args], outerContext)
+  const services = rest.filter((arg) => !flags.includes(arg))
+  return toPlainUp(contexts.values.at(-1) ?? outerContext, flags, {
+    services,
+    profiles,
+    build: flags.includes('--build'),
+  })
+}
+
+function toPlainUp(context: string | undefined, flags: string[], chosen: ReconcileOptions = {}): Route {
+  const options = {
+    ...chosen,
+    noBuild: flags.includes('--no-build'),
+    removeOrphans: flags.includes('--remove-orphans'),
+  }
+  return {
+    kind: 'plain-up',
+    context,
+    json: flags.includes('--json'),
+    noSnapshot: flags.includes('--no-snapshot'),
+    options,
+  }
+}
+
 function routeUp(args: string[], outerContext: string | undefined): Route {
   const contexts = takeOption(args, '--context')
   const context = contexts.values.at(-1) ?? outerContext
-  if (contexts.rest.every((arg) => PLAIN_UP_FLAGS.includes(arg))) {
-    return {
-      kind: 'plain-up',
-      context,
-      json: args.includes('--json'),
-      noSnapshot: args.includes('--no-snapshot'),
-      noBuild: args.includes('--no-build'),
-      removeOrphans: args.includes('--remove-orphans'),
-    }
-  }
+  if (contexts.rest.every((arg) => PLAIN_UP_FLAGS.includes(arg))) return toPlainUp(context, contexts.rest)
   // Compose accepts --profile only before the subcommand.
   const { values, rest } = takeOption(contexts.rest, '--profile')
   return toCompose(context, [...values.flatMap((name) => ['--profile', name]), 'up', ...rest])

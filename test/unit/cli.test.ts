@@ -5,8 +5,6 @@ import { SITECTL } from '../support/folder.js'
 import { offlineTest as test } from '../support/sandbox.js'
 
 test.for([
-  ['ps', 'compose ps'],
-  ['logs web', 'compose logs'],
   ['confg view', 'config view'],
   ['plugins isntall x', 'plugins install'],
   ['drupal-example inof', 'drupal-example info'],
@@ -18,8 +16,8 @@ test.for([
 })
 
 test('an argument that a command does not take is named', async ({ sandbox }) => {
-  const { exitCode, stderr } = await sandbox.site().run('compose reconcile db')
-  expect([exitCode, stderr]).toEqual([2, 'Error: sitectl compose reconcile takes no argument, but got "db".'])
+  const { exitCode, stderr } = await sandbox.site().run('status db')
+  expect([exitCode, stderr]).toEqual([2, 'Error: sitectl status takes no argument, but got "db".'])
 })
 
 test.for(['config view', 'config view --json'])('%s says when the disk is full', async (command, { sandbox, skip }) => {

@@ -2,10 +2,10 @@ import { expect, test } from 'vitest'
 import { route } from '../../src/cli/route.js'
 
 function described(typed) {
-  const { kind, context, args, argv, json, noBuild } = route(typed.split(' '))
-  return [kind, context && `@${context}`, json && 'json', noBuild && 'no-build', ...(args ?? argv ?? [])]
-    .filter(Boolean)
-    .join(' ')
+  const { kind, context, args, argv, json, options = {} } = route(typed.split(' '))
+  const { noBuild, services = [], profiles = [] } = options
+  const words = args ?? argv ?? [...profiles.map((name) => `+${name}`), ...services]
+  return [kind, context && `@${context}`, json && 'json', noBuild && 'no-build', ...words].filter(Boolean).join(' ')
 }
 
 test.for([
@@ -15,7 +15,10 @@ test.for([
   ['--context=a compose up', 'plain-up @a'],
   ['compose up --wait', 'pass-through up --wait'],
   ['--context a up --json', 'plain-up @a json'],
-  ['up web', 'oclif up web'],
+  ['up web --profile a db', 'plain-up +a web db'],
+  ['up web --dry-run', 'oclif up web --dry-run'],
+  ['logs --context a -f web', 'pass-through @a logs -f web'],
+  ['stop --all', 'oclif stop --all'],
   ['compose up web --context=a', 'pass-through @a up web'],
   ['compose up -d --profile a --profile=b', 'pass-through --profile a --profile b up -d'],
   ['compose up --context', 'pass-through up --context'],

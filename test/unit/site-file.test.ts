@@ -31,7 +31,7 @@ test.for([
   ['a misspelt key', one('images:\n  - servce: web'), ':4:9: Unknown key "servce". Did you mean "service"?'],
   [
     'a misspelt value',
-    one('images:\n  - { service: a, build_policy: always }'),
+    one('images:\n  - { service: a, build_policy: allways }'),
     ':4:23: create_definitions[0].images[0].build_policy must be one of',
   ],
   ['a missing name', 'create_definitions:\n  - default: true\n', ':2:5: create_definitions[0].name is missing.'],

@@ -31,6 +31,11 @@ export type DoneStep = Step & { milliseconds?: number }
 
 /** What the user asked of a reconcile. */
 export interface ReconcileOptions {
+  /** Only these services, and what they need. None means the whole site. */
+  services?: string[]
+  profiles?: string[]
+  /** Build every image that may be built. */
+  build?: boolean
   force?: boolean
   /** For the up step only. */
   noBuild?: boolean

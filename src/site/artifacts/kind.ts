@@ -1,5 +1,5 @@
 import type { BigIntStats } from 'node:fs'
-import type { InitArtifact } from '../../plugins/schema.js'
+import type { InitArtifact } from '../../plugins/artifact-schema.js'
 
 export type ArtifactFault = 'missing' | 'empty' | 'folder' | 'not-folder' | 'other-user'
 

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import type { InitArtifact } from '../../plugins/schema.js'
+import type { InitArtifact } from '../../plugins/artifact-schema.js'
 import { copy } from './copy.js'
 import { hostUidMarker } from './host-uid.js'
 import type { Artifact, ArtifactKind, ArtifactUses } from './kind.js'

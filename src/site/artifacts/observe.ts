@@ -5,7 +5,7 @@ import { backingFiles } from '../../compose/model.js'
 import { SitectlError } from '../../lib/errors.js'
 import { isWithin, realPathIfPresent, shortPath, statIfPresent, unlessMissing } from '../../lib/files.js'
 import { unique } from '../../lib/lists.js'
-import type { InitArtifact } from '../../plugins/schema.js'
+import type { InitArtifact } from '../../plugins/artifact-schema.js'
 import type { Artifact, ArtifactFault } from './kind.js'
 import { kindOf } from './kinds.js'
 
