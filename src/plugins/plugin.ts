@@ -46,6 +46,10 @@ export function brokenPluginError({ label, source }: Candidate, problem: string,
   })
 }
 
+export function folderOf({ source, path }: Candidate): string | undefined {
+  return source === 'executable' ? undefined : path
+}
+
 /** The plugin's name as its label suggests it, for one that has not been read or cannot be. */
 export function likelyName({ label }: Candidate): string {
   return label.replace(/^(@[^/]+\/)?(sitectl-)?(plugin-)?/, '')

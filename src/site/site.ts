@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { SitectlError } from '../lib/errors.js'
 import { readYaml } from '../lib/yaml-file.js'
 import { findPlugin } from '../plugins/find.js'
+import { folderOf } from '../plugins/plugin.js'
 import { type CreateDefinition, siteFileSchema } from '../plugins/schema.js'
 import { type Checkout, SITE_FILE } from '../state/checkout.js'
 
@@ -10,6 +11,8 @@ export interface Site {
   checkout: Checkout
   managed: boolean
   plugin: string | undefined
+  /** The plugin's folder, if it has one on this machine. */
+  pluginDir?: string
   definition: CreateDefinition
   /** The file, or the executable, that the definition comes from. */
   source: string | undefined
@@ -27,7 +30,7 @@ export async function loadSite(checkout: Checkout): Promise<Site> {
   if (!reference) return unmanagedSite(checkout)
   const plugin = await findPlugin(reference, checkout.dir)
   const definition = chooseDefinition(plugin.definitions, declared?.definition, `The plugin ${plugin.name}`)
-  return { checkout, managed: true, plugin: plugin.name, definition, source: plugin.file }
+  return { checkout, managed: true, plugin: plugin.name, pluginDir: folderOf(plugin), definition, source: plugin.file }
 }
 
 export function unmanagedSite(checkout: Checkout): Site {
