@@ -81,3 +81,7 @@ export async function describeNetworks(engine: Engine): Promise<Network[]> {
 export async function listNetworks(engine: Engine): Promise<Map<string, string>> {
   return new Map((await describeNetworks(engine)).map(({ name, id }) => [name, id]))
 }
+
+export function removeNetwork(engine: Engine, id: string): Promise<void> {
+  return engine.remove(`/networks/${id}`)
+}

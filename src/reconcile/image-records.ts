@@ -12,7 +12,8 @@ export function trustedImages({ live, stored: { record } }: Observation): [strin
     const pulled = origin?.kind === 'pulled'
     if (!known || (pulled && known.id !== id)) return [[service, imageRecordOf(build, build, pulled)]]
     const baseImages = localBaseImages(build)
-    return baseImages && !known.baseImages ? [[service, { ...known, baseImages }]] : []
+    const isComplete = (known.baseImages || !baseImages) && known.name === build.image
+    return isComplete ? [] : [[service, { ...known, name: build.image, baseImages: known.baseImages ?? baseImages }]]
   })
 }
 
@@ -26,6 +27,6 @@ export function builtByUp(before: Observation, after: Observation): [string, Ima
     const record = known && id === earlier.id ? known : imageRecordOf(earlier, build, origin?.kind === 'pulled')
     // A base that `up` pulled for another service is the one that the build has just read from the registry.
     const baseImages = record.baseImages && { ...localBaseImages(build), ...record.baseImages }
-    return [[service, { ...record, baseImages }]]
+    return [[service, { ...record, name: build.image, baseImages }]]
   })
 }

@@ -1,4 +1,5 @@
 import type { Container, PublishedPort } from '../docker/containers.js'
+import { unique } from '../lib/lists.js'
 
 export interface ServiceUrl {
   service: string
@@ -21,6 +22,33 @@ const NOT_WEB = new Set(
     calls: [4317, 6334, 7233, 14250, 24224, 50051],
   }).flat(),
 )
+
+/** The words in a service's name that tell the site from its tools. The first that matches gives the rank. */
+const RANKS: [RegExp, number][] = [
+  [
+    /mail|smtp|admin|pma|solr|elastic|search|kibana|grafana|minio|rabbit|selenium|vite|storybook|docs|swagger|flower/,
+    4,
+  ],
+  [/(^|[-_.])(proxy|traefik|caddy|nginx|varnish|haproxy|ingress|gateway)($|[-_.])/, 0],
+  [/(^|[-_.])(web|www|site|frontend|front|client|ui|apache|httpd)($|[-_.])/, 1],
+  [/(^|[-_.])(app|server|drupal|wordpress)($|[-_.])/, 2],
+]
+const OTHER_RANK = 3
+
+/** The one URL at which a visitor would open these containers. */
+export function mainUrl(containers: Container[], env: NodeJS.ProcessEnv): ServiceUrl | undefined {
+  const rankOf = ({ service }: Container): number =>
+    RANKS.find(([words]) => words.test(service.toLowerCase()))?.[1] ?? OTHER_RANK
+  // A host port may have moved, so the container's own port tells a proxy's entrance from its dashboard.
+  const entrances = containers.flatMap((container) =>
+    unique(container.ports.map(({ containerPort }) => containerPort)).map((port) => ({ container, port })),
+  )
+  return entrances
+    .sort((a, b) => rankOf(a.container) - rankOf(b.container) || a.port - b.port)
+    .flatMap(({ container, port }) =>
+      urlsOf([{ ...container, ports: container.ports.filter(({ containerPort }) => containerPort === port) }], env),
+    )[0]
+}
 
 export function urlsOf(containers: Container[], env: NodeJS.ProcessEnv): ServiceUrl[] {
   const daemonHost = /^(tcp|ssh):/.test(env.DOCKER_HOST ?? '') ? URL.parse(env.DOCKER_HOST ?? '')?.hostname : undefined
