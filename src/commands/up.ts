@@ -1,13 +1,14 @@
-import ComposeUp from './compose/up.js'
+import Reconcile from './compose/reconcile.js'
 
-export default class Up extends ComposeUp {
-  static override description = 'Short for a plain compose up.'
-  static override examples = ['sitectl up']
-  static override strict = true
-
-  override async run(): Promise<void> {
-    // Unlike compose up, this hands nothing else on to Compose.
-    await this.parse(Up)
-    await super.run()
-  }
+/** The entry point runs the everyday forms itself, before oclif loads. */
+export default class Up extends Reconcile {
+  static override summary = 'Start the site, or some of its services, doing just what is missing.'
+  static override description =
+    'Generates missing secrets, builds stale images, starts the services and waits until they are healthy.'
+  static override examples = [
+    'sitectl up',
+    'sitectl up web --build',
+    'sitectl up --profile tools',
+    'sitectl up --dry-run',
+  ]
 }

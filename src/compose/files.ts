@@ -1,9 +1,10 @@
 import { existsSync, readdirSync } from 'node:fs'
-import { basename, delimiter, join, resolve } from 'node:path'
+import { basename, delimiter, dirname, join, relative, resolve } from 'node:path'
 import type { Target } from '../docker/cli.js'
 import { SitectlError } from '../lib/errors.js'
 import { unlessMissing } from '../lib/files.js'
-import { abridge } from '../lib/text.js'
+import { unique } from '../lib/lists.js'
+import { abridge, commandText } from '../lib/text.js'
 import { readEnvFiles } from './env-file.js'
 
 // Both lists are in Compose's order of preference; it loads only the first match of each.
@@ -39,13 +40,28 @@ export function composeFiles(target: Target, settings = composeSettings(target))
   return { loaded: base ? [base, ...(found ? [found] : [])] : [], override: fallback, listed: false }
 }
 
+/** The variables that make Compose load these files, and then the override file if there is one. */
+export function fileList(dir: string, files: string[]): Record<string, string> {
+  const listed = [...files, findOverride(dir) ?? []].flat()
+  // Relative paths keep a colon in the checkout's own path out of the list.
+  return listVariables(unique(listed.map((file) => relative(dir, resolve(dir, file)))))
+}
+
+export function listVariables(files: string[]): Record<string, string> {
+  const separator = files.some((file) => file.includes(delimiter)) ? '\n' : delimiter
+  return { COMPOSE_FILE: files.join(separator), COMPOSE_PATH_SEPARATOR: separator }
+}
+
 export function findOverride(dir: string): string | undefined {
   return firstExisting(dir, OVERRIDE_NAMES)
 }
 
 /** The files from which Compose takes variables for interpolation, and its own settings. */
 export function envFiles({ dir, env }: Target): string[] {
-  return (env.COMPOSE_ENV_FILES || '.env').split(',').map((name) => resolve(dir, name))
+  if (env.COMPOSE_ENV_FILES) return env.COMPOSE_ENV_FILES.split(',').map((name) => resolve(dir, name))
+  // It also reads the one beside the first Compose file, which gives way to the one where it runs.
+  const [first = '.'] = env.COMPOSE_FILE?.split(env.COMPOSE_PATH_SEPARATOR || delimiter) ?? []
+  return unique([resolve(dir, dirname(first), '.env'), join(dir, '.env')])
 }
 
 /** The variables from which Compose takes its own settings (COMPOSE_*). */
@@ -59,7 +75,9 @@ export function noComposeFileError(dir: string): SitectlError {
   return new SitectlError(`There is no Compose file in ${dir}.`, {
     code: 'ComposeFileMissing',
     details: likely.length > 0 ? [`Compose does not look for these names by itself: ${abridge(likely, 8)}`] : [],
-    advice: [`Add a compose.yaml there, or name the file in .env: COMPOSE_FILE=${likely[0] ?? 'path/to/file.yaml'}`],
+    advice: [
+      `Add a compose.yaml there, or name the file: ${commandText(['sitectl', 'init', '--file', likely[0] ?? 'path/to/file.yaml'])}`,
+    ],
   })
 }
 

@@ -1,6 +1,7 @@
 import { basename, relative } from 'node:path'
 import { type CaptureOptions, captureDocker, type Output, type Target } from '../docker/cli.js'
-import { type ComposeFiles, composeFiles, composeSettings, envFiles } from './files.js'
+import { unique } from '../lib/lists.js'
+import { type ComposeFiles, composeFiles, composeSettings, envFiles, listVariables } from './files.js'
 
 /** What Compose works on when it is run for a checkout. It is read once, so open it again after changing a file. */
 export interface ComposeProject extends Target {
@@ -14,6 +15,8 @@ export interface ComposeProject extends Target {
   profiles: string[]
   /** Compose's global flags, which go into every call. */
   flags: string[]
+  /** Text that Compose reads in place of this file, or after all others. It applies only where sitectl asks, not runs. */
+  standIn?: { file: string; text: string }
 }
 
 export function openProject({ dir, env, signal, headStart }: Target, flags: string[] = []): ComposeProject {
@@ -36,7 +39,7 @@ export function withName(project: ComposeProject, name: string): ComposeProject 
 }
 
 export function withFiles(project: ComposeProject, files: string[]): ComposeProject {
-  return withVariables(project, { COMPOSE_FILE: files.join('\n'), COMPOSE_PATH_SEPARATOR: '\n' })
+  return withVariables(project, listVariables(files))
 }
 
 export function withEnvFiles(project: ComposeProject, files: string[]): ComposeProject {
@@ -44,7 +47,10 @@ export function withEnvFiles(project: ComposeProject, files: string[]): ComposeP
 }
 
 export function withVariables(project: ComposeProject, variables: NodeJS.ProcessEnv): ComposeProject {
-  return openProject({ ...project, env: { ...project.env, ...variables } }, project.flags)
+  return {
+    ...openProject({ ...project, env: { ...project.env, ...variables } }, project.flags),
+    standIn: project.standIn,
+  }
 }
 
 /** `docker compose WORDS... SERVICES...`, where no service can be taken for a flag. */
@@ -59,11 +65,17 @@ export function composeCommand(
 
 /** Runs a Compose command for what it prints. */
 export function askCompose(
-  project: Target & Pick<ComposeProject, 'flags'>,
+  project: Target & Pick<ComposeProject, 'flags'> & Partial<Pick<ComposeProject, 'files' | 'standIn'>>,
   words: string[],
-  options?: CaptureOptions,
+  options: CaptureOptions = {},
 ): Promise<Output> {
-  return captureDocker(project, composeCommand(project, words).slice(1), options)
+  const { files, standIn } = project
+  const args = composeCommand(project, words).slice(1)
+  if (!files || !standIn || options.input !== undefined) return captureDocker(project, args, options)
+  const piped = standIn.text === '' ? [] : ['-']
+  const listed = unique([...files.loaded, standIn.file]).flatMap((file) => (file === standIn.file ? piped : [file]))
+  const env = { ...project.env, ...listVariables(listed) }
+  return captureDocker({ ...project, env, headStart: undefined }, args, { ...options, input: standIn.text })
 }
 
 /** Whether one of Compose's on/off settings is on. */

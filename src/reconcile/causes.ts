@@ -24,7 +24,7 @@ export type SnapshotReason =
 export type Cause =
   | { kind: 'artifact'; path: string; fault: ArtifactFault }
   | { kind: 'volume-missing'; volume: string }
-  | { kind: 'init-unfinished' | 'model-pending' | 'may-build' }
+  | { kind: 'init-unfinished' | 'first-start' | 'model-pending' | 'may-build' }
   | { kind: 'build'; service: string; reason: BuildReason }
   | ({ kind: 'health' } & ServiceGroup)
   | { kind: 'remedy'; reason: RemedyReason; services: string[] }
@@ -32,7 +32,7 @@ export type Cause =
   | { kind: 'old-image'; services: string[] }
   | { kind: 'changed'; subject: ReceiptSubject; name: string; change: 'changed' | 'new' | 'gone' }
   | { kind: 'key-changed'; part: keyof CacheKey }
-  | { kind: 'no-entry' | 'entry-expired' | 'unclaimed' | 'forced' | 'always-builds' }
+  | { kind: 'no-entry' | 'entry-expired' | 'unclaimed' | 'forced' | 'build-asked' | 'always-builds' | 'part-started' }
   | { kind: 'follows'; step: string }
   | { kind: 'up-flag'; flag: string }
   | { kind: 'provider'; service: string }

@@ -9,12 +9,13 @@ import { folderIdOf } from '../site/identity/folders.js'
 import type { Site } from '../site/site.js'
 import { withLock } from '../state/lock.js'
 import { type CheckoutRecord, knowsCredentials } from '../state/record.js'
-import { recordCredentials, recordImages, recordOwnership } from '../state/record-changes.js'
+import { recordCredentials, recordFirstStartDue, recordImages, recordOwnership } from '../state/record-changes.js'
 import { brokenStores } from './guards.js'
 import { trustedImages } from './image-records.js'
 import { tellOfTakeover } from './notices.js'
 import { hintsFrom, type Observation, observe, type Surveyed, withRecord } from './observe/observe.js'
 import { withSurvey } from './observe/with-survey.js'
+import { firstStartCauses } from './plan/first-start.js'
 import { preflight } from './preflight.js'
 import type { Run } from './run.js'
 import { writersNow } from './snapshots/writers.js'
@@ -54,7 +55,8 @@ export async function claimForReconcile(
   )
   // Until the project is claimed, its data has not been looked at either.
   const known = isSettled(observation) ? recordCredentials(claimed, present) : claimed
-  return { ...withRecord(observation, recordImages(known, trustedImages(observation))), survey: observation.survey }
+  const record = recordFirstStartDue(known, firstStartCauses(observation).length > 0)
+  return { ...withRecord(observation, recordImages(record, trustedImages(observation))), survey: observation.survey }
 }
 
 /** Observes what a step has changed, and checks it again. `quiet` is for what the step's own commands may have made. */

@@ -48,23 +48,32 @@ export function afterStart(observation: Observation): LastStart {
     const files = wanted.inlineFiles[container.service]
     return files && container.role === 'replica' ? [[container.id, inlineFingerprint(container, files)]] : []
   })
+  // After a selection, what is pending for the other services must still show.
+  const kept = wanted.services && last.at > 0 ? last : undefined
   return {
     ...withLiveFacts(last, observation),
-    at: live.at,
-    mounts: Object.fromEntries(live.mounts.map(({ key, stamp }) => [key, stamp])),
-    oneShots: Object.fromEntries(oneShots),
-    inline: Object.fromEntries(inline),
+    at: kept?.at ?? live.at,
+    mounts: { ...kept?.mounts, ...Object.fromEntries(live.mounts.map(({ key, stamp }) => [key, stamp])) },
+    oneShots: { ...kept?.oneShots, ...Object.fromEntries(oneShots) },
+    inline: { ...kept?.inline, ...Object.fromEntries(inline) },
     crashes: crashCounts(last, live.containers, live.at),
   }
 }
 
-function withLiveFacts(last: LastStart, { wanted: { model }, live: { containers } }: Observation): LastStart {
+function withLiveFacts(last: LastStart, { wanted: { model, services }, live: { containers } }: Observation): LastStart {
   const filled = containers.flatMap((container) => {
     const { imageId, imageLabel } = container
     const mounts = model ? dependencyMounts(container, containers, model) : []
     return mounts.map(({ source }) => [source, last.filledBy[source] ?? { imageId, imageLabel }])
   })
-  return { ...last, addresses: { ...last.addresses, ...addressesOf(containers) }, filledBy: Object.fromEntries(filled) }
+  const now = addressesOf(containers)
+  return services
+    ? {
+        ...last,
+        addresses: { ...now, ...last.addresses },
+        filledBy: { ...last.filledBy, ...Object.fromEntries(filled) },
+      }
+    : { ...last, addresses: { ...last.addresses, ...now }, filledBy: Object.fromEntries(filled) }
 }
 
 function crashCounts(last: LastStart, containers: Container[], at: number): LastStart['crashes'] {

@@ -20,12 +20,20 @@ export interface Outcome {
   conditions: Condition[]
   steps: DoneStep[]
   urls: ServiceUrl[]
+  /** The chosen ones, if it was not for the whole site. */
+  services?: string[]
+  /** The definition's, once the whole site runs. */
+  readyMessage?: string
   kept?: Kept[]
 }
 
 export function outcomeOf(observation: Observation, { cache, steps }: Plan, dryRun = false): Outcome {
   const urls = urlsOf(observation.live.containers, observation.identity.project.env)
-  return { project: identityOf(observation), cache, dryRun, conditions: conditionsOf(observation), steps, urls }
+  const conditions = conditionsOf(observation)
+  const { definition, services } = observation.wanted
+  const isReady = !dryRun && !services && conditions.every(({ causes }) => causes.length === 0)
+  const readyMessage = isReady ? definition.ready_message?.trim() : undefined
+  return { project: identityOf(observation), cache, dryRun, conditions, steps, urls, services, readyMessage }
 }
 
 export function identityOf({ identity }: SiteFacts): ProjectIdentity {

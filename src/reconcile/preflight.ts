@@ -1,5 +1,6 @@
 import { generatedSecretFiles } from '../site/artifacts/kinds.js'
 import { checkWritable } from '../site/artifacts/write.js'
+import { checkPluginDir } from '../site/plugin-dir.js'
 import { checkCanStart } from './blockers/check.js'
 import { checkCredentials, checkNoUnfinishedRestore, checkOwnership, checkStoresFree } from './guards.js'
 import type { Observation, Surveyed } from './observe/observe.js'
@@ -29,6 +30,8 @@ export async function preflight(run: Run, observation: Surveyed, options: Reconc
     live.artifacts.filter(({ fault }) => fault),
   )
   const { steps } = makePlan(observation, options)
+  const commands = steps.flatMap((step) => ('commands' in step ? step.commands.list : []))
+  for (const warning of checkPluginDir(run.site, commands)) run.reporter.warn(warning)
   await checkBuilds(observation, steps)
   await checkCanStart(run, observation, steps)
 }

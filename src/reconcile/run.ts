@@ -9,8 +9,8 @@ import type { Step } from './steps/step.js'
 export interface Reporter {
   note(message: string): void
   warn(message: string): void
-  /** An up that runs no lifecycle step is a surprise on a fresh checkout. */
-  needsReconcile(causes: Cause[]): void
+  /** An up that runs no lifecycle step is a surprise, most of all when these causes call for one. */
+  skippedChecks(causes: Cause[]): void
   stepStarted(step: Step): void
   commandStarted(command: string): void
   /** `childActive` means that a child process is writing to the terminal. */
@@ -25,6 +25,8 @@ export interface Run {
   site: Site
   engine: Engine
   reporter: Reporter
+  /** The services that the user has chosen. Absent for the whole site. */
+  services?: string[]
 }
 
 export function withSignal(run: Run, signal: AbortSignal): Run {

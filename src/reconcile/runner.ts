@@ -5,6 +5,7 @@ import type { Observation } from './observe/observe.js'
 import type { Run } from './run.js'
 import { runBuild } from './steps/build.js'
 import { runDown } from './steps/down.js'
+import { runFirstStart } from './steps/first-start.js'
 import { runInit } from './steps/init.js'
 import { runKeepName } from './steps/keep-name.js'
 import { runOrphans } from './steps/orphans.js'
@@ -57,6 +58,8 @@ function perform(run: Run, step: Step): Promise<Observation | undefined> {
     case 'up':
     case 'restart':
       return runUp(run, step)
+    case 'first-start':
+      return runFirstStart(run, step)
     // Only a run that copies data loads the code for it.
     case 'snapshot':
       return import('./steps/snapshot.js').then(({ runSnapshot }) => runSnapshot(run, step))

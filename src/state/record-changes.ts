@@ -90,6 +90,10 @@ export function recordInitFinished(record: CheckoutRecord): CheckoutRecord {
   return save({ ...record, initFinished: true })
 }
 
+export function recordFirstStartDue(record: CheckoutRecord, isDue: boolean): CheckoutRecord {
+  return Boolean(record.firstStartDue) === isDue ? record : save({ ...record, firstStartDue: isDue || undefined })
+}
+
 export function recordCopies(record: CheckoutRecord, copies: Record<string, string>): CheckoutRecord {
   return save({ ...record, copies: { ...record.copies, ...copies } })
 }
@@ -150,6 +154,7 @@ export function recordRestoreFinished(
     writers: { ...others, ...writers },
     credentialsUnknown: undefined,
     databasePasswords: undefined,
+    firstStartDue: undefined,
   })
 }
 

@@ -85,6 +85,8 @@ const recordSchema = z.looseObject({
   ),
   /** Services were stopped for a snapshot, and have not been started again. */
   stoppedForCopy: z.optional(z.boolean()),
+  /** The data was made by a start, and `first_start` has not succeeded on it. */
+  firstStartDue: z.optional(z.boolean()),
   initFinished: z.boolean(),
   /** Kept from the start of an init until a successful up, to find containers that mount a replaced artifact. */
   beforeInit: z.optional(z.looseObject({ artifacts: hashes, containers: names })),

@@ -63,6 +63,8 @@ export function causeText(cause: Cause, list: (names: string[]) => string = abri
       return `volume ${cause.volume} is missing`
     case 'init-unfinished':
       return 'the last init did not finish'
+    case 'first-start':
+      return 'first_start has not succeeded on this data yet'
     case 'model-pending':
       return MODEL_PENDING
     case 'may-build':
@@ -89,6 +91,10 @@ export function causeText(cause: Cause, list: (names: string[]) => string = abri
       return 'there is no record of this checkout'
     case 'forced':
       return '--force was given'
+    case 'build-asked':
+      return '--build was given'
+    case 'part-started':
+      return 'the last up was for some services only'
     case 'always-builds':
       return 'an image has the build policy Always'
     case 'follows':

@@ -1,3 +1,4 @@
+import { abridge } from '../lib/text.js'
 import type { Outcome } from '../reconcile/outcome.js'
 import type { Condition } from '../reconcile/plan/conditions.js'
 import type { TeardownList } from '../reconcile/teardown/list.js'
@@ -16,14 +17,15 @@ export interface OutcomeView {
 }
 
 export function outcomeLines(outcome: Outcome, { everyCondition, list }: OutcomeView = {}): Line[] {
-  const { project, dryRun, conditions, steps, urls } = outcome
-  const name = project.name ?? project.dir
+  const { project, dryRun, conditions, steps, urls, services, readyMessage } = outcome
+  const name = (project.name ?? project.dir) + (services ? ` (${abridge(services)})` : '')
+  const ending = [...urlLines(urls), ...(readyMessage ? readyMessage.split(/\r?\n/) : [])]
   if (dryRun) return [...conditionLines(conditions), '', ...dryRunLines(name, outcome, list)]
-  if (steps.length === 0) return [[GOOD, ' ', paint('bold', name), ' is up to date; nothing to do'], ...urlLines(urls)]
+  if (steps.length === 0) return [[GOOD, ' ', paint('bold', name), ' is up to date; nothing to do'], ...ending]
   const took = paint('dim', duration(steps.reduce((sum, { milliseconds = 0 }) => sum + milliseconds, 0)))
-  const state = steps.some(({ kind }) => kind === 'up') ? 'is up' : 'is set up'
+  const state = steps.some(({ kind }) => kind === 'up' || kind === 'first-start') ? 'is up' : 'is set up'
   const shown = everyCondition ? [...conditionLines(conditions), ''] : briefConditionLines(conditions)
-  return ['', ...shown, [paint('bold', name), ` ${state} `, took], ...urlLines(urls)]
+  return ['', ...shown, [paint('bold', name), ` ${state} `, took], ...ending]
 }
 
 /** What `compose up --json` prints. */

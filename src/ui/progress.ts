@@ -13,6 +13,7 @@ const COPY_LINE_MS = 5000
 
 /** On a terminal, a wait is one line that is redrawn. Elsewhere it is a plain line whenever it changes. */
 export class Progress implements Reporter {
+  readonly #warnings = new Set<string>()
   readonly #ended: { step: DoneStep; succeeded: boolean }[] = []
   readonly #live = process.stderr.isTTY && process.env.TERM !== 'dumb'
   #awaited = ''
@@ -23,10 +24,16 @@ export class Progress implements Reporter {
 
   note = (message: string): void => this.#tell([message])
 
-  warn = (message: string): void => this.#tell([[paint('yellow', 'Warning: '), message]])
+  /** The checks run again after each step, and would repeat themselves. */
+  warn = (message: string): void => {
+    if (!this.#warnings.has(message)) this.#tell([[paint('yellow', 'Warning: '), message]])
+    this.#warnings.add(message)
+  }
 
-  needsReconcile(causes: Cause[]): void {
-    this.#tell([[paint('yellow', 'Hint: '), `${someCauses(causes, 2)}; run sitectl compose reconcile first.`]])
+  skippedChecks(causes: Cause[]): void {
+    const skipped = 'Compose runs this as typed, with no init, build check or health wait; sitectl up has them.'
+    if (causes.length === 0) this.note(skipped)
+    else this.#tell([[paint('yellow', 'Hint: '), `${someCauses(causes, 2)}. ${skipped}`]])
   }
 
   stepStarted(step: Step): void {

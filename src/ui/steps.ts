@@ -84,6 +84,8 @@ function detailsOf(step: Step): StepDetails {
         step.artifacts.map(({ path }) => path),
         step.artifacts.flatMap((each) => artifactNote(each, commands.length > 0)),
       )
+    case 'first-start':
+      return details([])
     case 'build':
       return details(step.services)
     case 'renew':

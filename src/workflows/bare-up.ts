@@ -1,10 +1,11 @@
-import type { Model } from '../compose/model.js'
-import { openProject } from '../compose/project.js'
+import { type Model, selectedPart } from '../compose/model.js'
+import { composeCommand, openProject } from '../compose/project.js'
 import { checkCompose } from '../compose/version.js'
 import { tellOfUnappliedVolumes } from '../reconcile/notices.js'
 import { identityOf, type Outcome } from '../reconcile/outcome.js'
 import { plainUp } from '../reconcile/plan/commands.js'
 import { type Run, withSignal } from '../reconcile/run.js'
+import { withSelection } from '../reconcile/selection.js'
 import { runCommands } from '../reconcile/steps/run-commands.js'
 import type { ReconcileOptions } from '../reconcile/steps/step.js'
 import { readSiteFacts, type SiteFacts } from '../site/facts.js'
@@ -15,8 +16,10 @@ import { isNestedRun } from '../state/nesting.js'
 import { prepareStart, refreshFacts } from './plain-start.js'
 
 /** A plain up where there is nothing to reconcile: in an unmanaged checkout, or from a definition's own command. */
-export async function bareUp(run: Run, { noBuild = false, removeOrphans = false }: ReconcileOptions): Promise<Outcome> {
-  const { site, engine } = run
+export async function bareUp(whole: Run, options: ReconcileOptions): Promise<Outcome> {
+  const { noBuild = false, removeOrphans = false, build } = options
+  const run = await withSelection(whole, options)
+  const { site, engine, services } = run
   const nested = isNestedRun(site.checkout.dir)
   const read = async (): Promise<SiteFacts> => {
     const facts = await readSiteFacts(openProject(site.checkout), engine, { provisional: false })
@@ -30,14 +33,16 @@ export async function bareUp(run: Run, { noBuild = false, removeOrphans = false 
     const facts = waited ? await read() : first
     // The run that called this one has done the checks.
     const start = {
-      select: (model: Model) => model,
-      orphans: removeOrphans ? 'remove' : 'plain',
+      select: (model: Model) => (services ? selectedPart(model, services) : model),
+      orphans: removeOrphans ? 'remove' : services ? 'leave' : 'plain',
       reattach: true,
       creates: true,
       isOwnProject: true,
     } as const
     const claimed = !nested && (await prepareStart(locked, facts, start))
-    await runCommands(locked, plainUp(facts, noBuild))
+    const up = plainUp(facts, noBuild, services)
+    const builds = build ? [composeCommand(up.project, ['build'], services)] : []
+    await runCommands(locked, { ...up, list: [...builds, ...up.list] })
     const { live } = await refreshFacts(run, facts, claimed)
     tellOfUnappliedVolumes(run, facts)
     const urls = urlsOf(live.containers, site.checkout.env)

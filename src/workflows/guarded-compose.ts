@@ -56,7 +56,7 @@ export async function guardedCompose(
     const run = { site, engine, reporter }
     const facts = await readSiteFacts(project, engine, options)
     const { identity, stored } = facts
-    if (verb === 'up' && declared.some(({ fault }) => fault)) reporter.needsReconcile(artifactCauses(declared))
+    if (verb === 'up' && site.managed) reporter.skippedChecks(artifactCauses(declared))
     if (level === 'owner') {
       checkOwnership(run, facts, await surveyData(facts, site.definition, engine))
       return passOn(identity)

@@ -6,6 +6,7 @@ import { observeSite } from '../reconcile/observe/observe-site.js'
 import { type Outcome, outcomeOf } from '../reconcile/outcome.js'
 import { makePlan, type Plan } from '../reconcile/plan/plan.js'
 import { type Run, withSignal } from '../reconcile/run.js'
+import { withSelection } from '../reconcile/selection.js'
 import type { ReconcileOptions } from '../reconcile/steps/step.js'
 import type { Site } from '../site/site.js'
 import { isLocked, recordFile } from '../state/files.js'
@@ -16,9 +17,10 @@ export interface UpOptions extends ReconcileOptions {
 }
 
 /** Observe, plan, and do what is missing. A hit takes no lock and loads nothing that only a change needs. */
-export async function reconcile(run: Run, options: UpOptions): Promise<Outcome> {
+export async function reconcile(whole: Run, options: UpOptions): Promise<Outcome> {
+  checkManaged(whole.site)
+  const run = await withSelection(whole, options)
   const { checkout } = run.site
-  checkManaged(run.site)
   if (options.dryRun) {
     const observation = await observeSite(run, options)
     const plan = makePlan(observation, options)

@@ -1,6 +1,7 @@
-import { Flags } from '@oclif/core'
+import { Args, Flags } from '@oclif/core'
 import { CheckoutCommand } from '../../cli/checkout-command.js'
 import { dryRunFlag, noSnapshotFlag, waitTimeoutFlag, yesFlag } from '../../cli/flags.js'
+import { usageError } from '../../lib/errors.js'
 import type { Outcome } from '../../reconcile/outcome.js'
 import type { Run } from '../../reconcile/run.js'
 import type { TeardownList } from '../../reconcile/teardown/list.js'
@@ -15,9 +16,25 @@ interface Result {
 
 export default class Reconcile extends CheckoutCommand {
   static override summary = 'Bring the site to its declared state: init, build, up.'
-  static override description = 'What a plain compose up does, with more control.'
+  static override description = 'The same as sitectl up.'
   static override examples = ['sitectl compose reconcile --dry-run', 'sitectl compose reconcile --force']
+  static override strict = false
+  static override args = {
+    service: Args.string({ ignoreStdin: true, description: 'Only these services, and what they need.' }),
+  }
   static override flags = {
+    profile: Flags.string({
+      description: 'Also start the services of this profile.',
+      helpValue: 'NAME',
+      multiple: true,
+      multipleNonGreedy: true,
+    }),
+    build: Flags.boolean({ description: 'Build the images, also those that look up to date.' }),
+    'remove-orphans': Flags.boolean({
+      description: 'Remove every container whose service is gone, also one that holds data.',
+    }),
+    'no-build': Flags.boolean({ hidden: true }),
+    detach: Flags.boolean({ char: 'd', hidden: true }),
     force: Flags.boolean({ description: 'Ignore the cache, and rerun build and up.' }),
     'dry-run': dryRunFlag,
     'wait-timeout': waitTimeoutFlag,
@@ -30,8 +47,15 @@ export default class Reconcile extends CheckoutCommand {
 
   protected async execute(): Promise<object> {
     this.invocation.runsSteps = true
-    const { flags } = await this.parse(Reconcile)
+    const { flags, argv } = await this.parse(Reconcile)
+    if (flags['reset-init'] && argv.length > 0)
+      throw usageError('--reset-init resets the whole site, so it takes no service.')
     const options = {
+      services: argv.map(String),
+      profiles: flags.profile,
+      build: flags.build,
+      noBuild: flags['no-build'],
+      removeOrphans: flags['remove-orphans'],
       force: flags.force,
       dryRun: flags['dry-run'],
       waitSeconds: flags['wait-timeout'],

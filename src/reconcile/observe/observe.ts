@@ -2,7 +2,7 @@ import { hostname } from 'node:os'
 import type { CacheEntry, CacheKey, Hints } from '../../cache/entry.js'
 import { complaintError } from '../../compose/complaints.js'
 import { readOverrideFacts } from '../../compose/local-settings/facts.js'
-import { imagesUsed, type Model } from '../../compose/model.js'
+import { imagesUsed, type Model, selectedPart } from '../../compose/model.js'
 import { type ComposeProject, openProject } from '../../compose/project.js'
 import { checkCompose } from '../../compose/version.js'
 import { withDetail } from '../../docker/containers.js'
@@ -14,6 +14,7 @@ import { hostUid } from '../../site/artifacts/host-uid.js'
 import type { Artifact } from '../../site/artifacts/kind.js'
 import { observeDeclaredArtifacts, observeInferredArtifacts } from '../../site/artifacts/observe.js'
 import { awaitsEnvFile, checkComposeFileExists, initCanFix } from '../../site/artifacts/pending.js'
+import { definitionEnv } from '../../site/command-env.js'
 import { type InitVolume, initVolumesOf } from '../../site/data/stores.js'
 import { beginDockerState } from '../../site/docker-state.js'
 import { type LiveState, type SiteFacts, withDockerState } from '../../site/facts.js'
@@ -52,6 +53,10 @@ export type Surveyed = Observation & { survey: StartSurvey }
 export interface Wanted {
   key: CacheKey
   definition: CreateDefinition
+  /** The chosen services. The model then has only these, and what they need. */
+  services?: string[]
+  /** What the definition's commands get. */
+  commandEnv: NodeJS.ProcessEnv
   /** Absent while it cannot load for want of an artifact. */
   model: Model | undefined
   images: string[]
@@ -81,7 +86,7 @@ export interface ObserveOptions {
 }
 
 export async function observe(
-  { site, engine }: Pick<Run, 'site' | 'engine'>,
+  { site, engine, services }: Pick<Run, 'site' | 'engine' | 'services'>,
   options: ObserveOptions = {},
 ): Promise<Observation> {
   const { checkout, definition } = site
@@ -102,8 +107,8 @@ export async function observe(
     if (!initCanFix(project, loaded.complaint, artifacts)) throw complaintError(loaded.complaint)
   }
 
-  const model = loaded?.model
-  const wanted = wantedBy(site, project, model, override.text)
+  const model = loaded?.model && services ? selectedPart(loaded.model, services) : loaded?.model
+  const wanted = { ...wantedBy(site, project, model, override.text), services }
   const { identity, stored, live } = withDockerState(
     found,
     await finishDockerState({ project: name, images: wanted.images }),
@@ -121,7 +126,7 @@ export async function observe(
   const builds = buildFacts ? await observeBuilds(site, buildFacts) : []
   return {
     identity,
-    wanted,
+    wanted: { ...wanted, commandEnv: definitionEnv(site, live.containers, loaded?.model) },
     live: {
       ...live,
       artifacts,
@@ -152,13 +157,22 @@ export function hintsFrom({ wanted, live }: Observation): Hints {
 
 export function healthFacts(model: Model, { wanted, live, stored }: Observation): HealthFacts {
   const { crashes, hooksUnprovenSince } = stored.record.lastStart ?? {}
-  return { model, oneShots: wanted.oneShots, containers: live.containers, at: live.at, crashes, hooksUnprovenSince }
+  const { oneShots, definition } = wanted
+  return {
+    model,
+    oneShots,
+    mayExit: definition.may_exit,
+    containers: live.containers,
+    at: live.at,
+    crashes,
+    hooksUnprovenSince,
+  }
 }
 
 /** What the containers hold of the host and of each other. */
 async function observeHeld(
   engine: Engine,
-  { model, oneShots, inlineFiles }: Wanted,
+  { model, oneShots, inlineFiles }: Pick<Wanted, 'model' | 'oneShots' | 'inlineFiles'>,
   { containers, at }: LiveState,
   last: LastStart | undefined,
 ): Promise<Pick<Live, 'containers' | 'mounts' | 'oneShotFiles' | 'oldInline'>> {
@@ -175,7 +189,12 @@ async function observeHeld(
   }
 }
 
-function wantedBy(site: Site, project: ComposeProject, model: Model | undefined, override: string | undefined): Wanted {
+function wantedBy(
+  site: Site,
+  project: ComposeProject,
+  model: Model | undefined,
+  override: string | undefined,
+): Omit<Wanted, 'commandEnv'> {
   const { checkout, plugin = '', definition } = site
   return {
     key: {
@@ -206,7 +225,7 @@ function variablesFingerprint({ checkout: { env }, definition }: Site): string {
   const commands = JSON.stringify([definition.docker_compose_build, definition.docker_compose_up])
   const names = [
     ...Object.keys(env)
-      .filter((name) => /^(COMPOSE_(?!PROGRESS|ANSI|MENU)|DOCKER_DEFAULT_PLATFORM$)/.test(name))
+      .filter((name) => /^(COMPOSE_(?!PROGRESS|ANSI|MENU|PROFILES)|DOCKER_DEFAULT_PLATFORM$)/.test(name))
       .sort(),
     ...[...commands.matchAll(/\$\{?(\w+)/g)].flatMap((match) => match[1] ?? []),
   ]

@@ -23,9 +23,13 @@ export function buildStep(observation: Observation, options: ReconcileOptions, w
   if (mayBuildUnseen(observation)) return step([{ kind: 'may-build' }], [], [])
   const needs = buildNeeds(live.builds, stored.record.images, willStart)
   const buildable = live.builds.filter(isBuildable)
-  const services = (options.force ? buildable : needs).map(({ service }) => service)
-  const forced = options.force && (buildable.length > 0 || (Boolean(declared?.length) && live.builds.length === 0))
-  const causes: Cause[] = [...needs.map(buildCause), ...(forced ? [{ kind: 'forced' } as const] : [])]
+  const asked = options.force || options.build
+  const services = (asked ? buildable : needs).map(({ service }) => service)
+  const forced = asked && (buildable.length > 0 || (Boolean(declared?.length) && live.builds.length === 0))
+  const causes: Cause[] = [
+    ...needs.map(buildCause),
+    ...(forced ? [{ kind: options.force ? 'forced' : 'build-asked' } as const] : []),
+  ]
   const commands = inRounds(live.builds, services).map((round) => composeCommand(identity.project, ['build'], round))
   return step(causes, services, commands)
 }

@@ -3,6 +3,7 @@ import { assessHealth, groupByReason, isFine, type ServiceHealth } from '../../s
 import type { Cause, ConditionType } from '../causes.js'
 import { healthFacts, type Observation } from '../observe/observe.js'
 import { imageCauses } from './build-step.js'
+import { firstStartCauses } from './first-start.js'
 
 export interface Condition {
   type: ConditionType
@@ -32,7 +33,10 @@ export function conditionsOf(observation: Observation): Condition[] {
     condition('Ready', unready, ['ServicesReady', 'ServicesNotReady']),
   ]
   const unmet = parts.filter(({ causes }) => causes.length > 0).map(({ type }): Cause => ({ kind: 'condition', type }))
-  return [...parts, condition('Reconciled', unmet, ['Reconciled', 'ReconcileRequired'])]
+  return [
+    ...parts,
+    condition('Reconciled', [...unmet, ...firstStartCauses(observation)], ['Reconciled', 'ReconcileRequired']),
+  ]
 }
 
 export function initCauses({ wanted, live, stored }: Observation): Cause[] {

@@ -11,6 +11,7 @@ import type { InitStep, ReconcileOptions, Step, UpStep } from '../steps/step.js'
 import { buildStep, servicesBuiltBy } from './build-step.js'
 import { commandFor, definitionCommands, plainUp } from './commands.js'
 import { healthCauses, initCauses, unreadyServices } from './conditions.js'
+import { firstStartSteps } from './first-start.js'
 import { nameSteps, orphanSteps, reattachSteps } from './preparation.js'
 import { changesSince, reasonsToAlwaysRunUp } from './receipt.js'
 import { type Remedy, remediesFor, remedyCauses, servicesToGet } from './remedies.js'
@@ -48,18 +49,22 @@ export function makePlan(observation: Observation, options: ReconcileOptions, do
     : [...naming, ...init, ...build, ...(options.setupOnly ? [] : [...snapshot, ...data])]
   const renew = options.setupOnly ? [] : renewSteps(observation, building)
   const last = options.setupOnly ? [] : [upStep(observation, options, [...done, ...first, ...renew])].filter(isDue)
-  const steps = done.some(({ kind }) => kind === 'up')
-    ? restartSteps(observation, options, done)
-    : [...first, ...renew, ...last]
-  const bypassed = options.force || alwaysBuilds(observation)
+  const firstStart = options.setupOnly ? [] : firstStartSteps(observation).filter(isDue)
+  const hasStarted = done.some(({ kind }) => kind === 'up' || kind === 'first-start')
+  const steps = [
+    ...(hasStarted ? restartSteps(observation, options, done) : [...first, ...renew, ...last]),
+    ...firstStart,
+  ]
+  const bypassed = options.force || options.build || alwaysBuilds(observation)
   return { cache: bypassed ? 'bypassed' : steps.length + done.length === 0 ? 'hit' : 'miss', steps }
 }
 
 export function dataSteps(observation: Observation, { removeOrphans = false }: ReconcileOptions): Step[] {
   const { survey, wanted } = observation
-  return survey
-    ? [...orphanSteps(observation, survey, removeOrphans), ...reattachSteps(observation, survey, wanted.model)]
-    : []
+  if (!survey) return []
+  // A selection removes and stops nothing else.
+  const orphans = wanted.services && !removeOrphans ? [] : orphanSteps(observation, survey, removeOrphans)
+  return [...orphans, ...reattachSteps(observation, survey, wanted.model)]
 }
 
 function alwaysBuilds({ wanted }: Observation): boolean {
@@ -95,8 +100,9 @@ function upStep(observation: Observation, options: ReconcileOptions, earlier: St
 
   // Compose would build a missing image by itself.
   const noBuild = options.noBuild || live.builds.some(({ policy, id }) => policy === 'Never' && id === undefined)
-  const declared = wanted.definition.docker_compose_up
-  const commands = declared ? definitionCommands(observation, declared) : plainUp(observation, noBuild)
+  // A definition's own commands would start the whole site.
+  const declared = wanted.services ? undefined : wanted.definition.docker_compose_up
+  const commands = declared ? definitionCommands(observation, declared) : plainUp(observation, noBuild, wanted.services)
   const rebuilt = servicesBuiltBy(earlier)
   const edited = changes.flatMap((cause) => (isChangeOf(cause, 'service') ? [cause.name] : []))
   const hooks = hooksOf(observation, [
@@ -132,12 +138,13 @@ function driftCauses({ drift = new Map(), stored }: Observation): Cause[] {
 
 /** The causes that are told only when there is no other. */
 function lastResort(observation: Observation, { removeOrphans }: ReconcileOptions, earlier: Step[]): Cause[] {
-  const { identity, wanted, live, stored, survey } = observation
+  const { identity, live, stored, survey } = observation
   const previous = earlier.at(-1)
   if (previous) return [{ kind: 'follows', step: previous.kind }]
   if (alwaysBuilds(observation)) return [{ kind: 'always-builds' }]
   if (stored.former || stored.record.project?.name !== identity.name) return [{ kind: 'unclaimed' }]
-  const strays = removeOrphans && wanted.model && !survey ? possibleStrays(wanted.model, live.containers) : []
+  const strays =
+    removeOrphans && identity.loaded?.model && !survey ? possibleStrays(identity.loaded.model, live.containers) : []
   return strays.length > 0 ? [{ kind: 'orphans', services: strays.map(({ service }) => service) }] : []
 }
 

@@ -1,26 +1,45 @@
-import { CACHE_LIFETIME_MS, type CacheEntry, type CacheKey } from '../../cache/entry.js'
+import { CACHE_LIFETIME_MS, type CacheEntry, type CacheKey, type Receipt } from '../../cache/entry.js'
 import { imageName, refreshesImage } from '../../compose/model.js'
 import type { Container } from '../../docker/containers.js'
 import { runsImage } from '../../docker/images.js'
 import { digest } from '../../lib/fingerprint.js'
 import { unique } from '../../lib/lists.js'
 import { commandText } from '../../lib/text.js'
+import { isWantedReplica } from '../../site/health/health.js'
 import type { Cause, ReceiptSubject } from '../causes.js'
 import { hintsFrom, type Observation } from '../observe/observe.js'
+
+/** In a receipt that vouches for some services only. */
+const PARTIAL = 'partial'
 
 /** With these, an up command acts on an unchanged stack, or on another model than the one that was observed. */
 const ALWAYS_ACTING_FLAGS =
   /(?<=\s)(--(build|force-recreate|always-recreate-deps|renew-anon-volumes|pull[= ]always|profile|file|env-file|project-name|project-directory)(?![\w-])|(?<=compose\s+)(-[fp]|pull|build)\b)|\bCOMPOSE_\w+=/
 
-export function cacheEntryFor(observation: Observation): CacheEntry {
+/** `before` is the entry that the run began with. */
+export function cacheEntryFor(observation: Observation, before?: CacheEntry): CacheEntry {
   const { wanted, live } = observation
   return {
     version: 2,
     key: wanted.key,
     markedAt: live.at,
-    receipt: receiptOf(observation),
+    receipt: wanted.services ? partialReceipt(observation, before) : receiptOf(observation),
     hints: hintsFrom(observation),
   }
+}
+
+/** What an earlier run showed of the other services still holds, unless something has changed that concerns them all. */
+function partialReceipt(observation: Observation, before: CacheEntry | undefined): Receipt {
+  const { wanted } = observation
+  const now = receiptOf(observation)
+  const stillHolds =
+    before &&
+    !wanted.definition.docker_compose_up &&
+    digest([before.key, before.receipt.project, before.receipt.variables]) ===
+      digest([wanted.key, now.project, now.variables])
+  if (!stillHolds) return { ...now, [PARTIAL]: {} }
+  const merged = Object.entries(now).map(([subject, each]) => [subject, { ...before.receipt[subject], ...each }])
+  return { ...before.receipt, ...Object.fromEntries(merged) }
 }
 
 /** Why the last run no longer vouches for the site. Empty when it does. */
@@ -31,6 +50,7 @@ export function changesSince(observation: Observation): Cause[] {
     stored: { entry },
   } = observation
   if (!entry) return [{ kind: 'no-entry' }]
+  if (PARTIAL in entry.receipt && !wanted.services) return [{ kind: 'part-started' }]
   const parts = Object.keys(wanted.key) as (keyof CacheKey)[]
   // That the model uses another image or network is told as a change of the model.
   const used: Record<string, string[] | undefined> = {
@@ -42,7 +62,7 @@ export function changesSince(observation: Observation): Cause[] {
     subject in used && !(used[subject]?.includes(name) && Object.hasOwn(entry.receipt[subject] ?? {}, name))
   const changesOf = ([subject, now]: [string, Record<string, string>]): Cause[] => {
     const then = entry.receipt[subject] ?? {}
-    return unique([...Object.keys(now), ...Object.keys(then)])
+    return unique([...Object.keys(now), ...(wanted.services ? [] : Object.keys(then))])
       .filter((name) => now[name] !== then[name] && !followsFromModel(subject, name))
       .map((name) => ({
         kind: 'changed',
@@ -101,14 +121,17 @@ export function reasonsToAlwaysRunUp({ identity, wanted: { model, definition }, 
 }
 
 function receiptOf({
-  wanted: { model, variables },
+  wanted: { model, variables, services: chosen, definition },
   live,
 }: Observation): Partial<Record<ReceiptSubject, Record<string, string>>> {
   if (!model) return {}
   const { services, ...rest } = model
   const volumes = new Set(Object.values(model.volumes ?? {}).map(({ name }) => name))
   const networks = new Set(Object.values(model.networks ?? {}).map(({ name }) => name))
-  const replicas = live.containers.filter(({ role }) => role === 'replica')
+  const replicas = live.containers.filter((each) => (chosen ? isWantedReplica(each, model) : each.role === 'replica'))
+  // A service that may exit does so when it likes, and its health tells whether it failed.
+  const stateOf = ({ service, state, networks }: Container): string =>
+    definition.may_exit?.includes(service) ? '' : digest([state, networks])
   return {
     service: Object.fromEntries(Object.entries(services).map(([name, service]) => [name, digest(service)])),
     project: { '': digest(rest) },
@@ -116,8 +139,6 @@ function receiptOf({
     image: Object.fromEntries([...live.images].map(([name, { id }]) => [name, id])),
     volume: Object.fromEntries(live.volumes.flatMap(({ name }) => (volumes.has(name) ? [[name, name]] : []))),
     network: Object.fromEntries([...live.networks].filter(([name]) => networks.has(name))),
-    container: Object.fromEntries(
-      replicas.map(({ name, id, state, networks }) => [name, `${id} ${digest([state, networks])}`]),
-    ),
+    container: Object.fromEntries(replicas.map((each) => [each.name, `${each.id} ${stateOf(each)}`])),
   }
 }

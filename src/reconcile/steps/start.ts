@@ -41,6 +41,7 @@ export function beginStart(run: Run, step: UpStep, crashes: CrashCounts | undefi
     engine,
     model,
     oneShots: wanted.oneShots,
+    mayExit: wanted.definition.may_exit,
     crashes,
     starting: new Map(proofs),
     waitSeconds,

@@ -21,6 +21,7 @@ export type Step =
   | InitStep
   | BuildStep
   | UpStep
+  | FirstStartStep
   | SnapshotStep
   | RestoreStep
   | DownStep
@@ -107,6 +108,11 @@ export interface BuildStep extends Converging<'build'> {
 export interface UpStep extends Converging<'up' | 'restart'> {
   /** The pre_start hooks that Compose will run, and the earlier runners that it will clear away first. */
   hooks: { service: string; programs: string[]; staleRunners: string[] }[]
+}
+
+export interface FirstStartStep extends Kind<'first-start'> {
+  commands: Commands
+  observation: Observation
 }
 
 export interface SnapshotStep extends Kind<'snapshot'> {

@@ -49,7 +49,7 @@ export async function runUp(run: Run, step: UpStep): Promise<Observation> {
   if (restartsDue(ready).length > 0)
     return { ...withRecord(ready, recordInitApplied(record)), survey: observation.survey }
   const now = withRecord(ready, recordUpFinished(record, afterStart(ready)))
-  saveCacheEntry(cacheEntryFor(now))
+  saveCacheEntry(cacheEntryFor(now, observation.stored.entry))
   return now
 }
 

@@ -34,6 +34,8 @@ export interface ServiceHealth {
 export interface HealthFacts {
   model: Model
   oneShots: string[]
+  /** These are fine whether they run or have exited 0. */
+  mayExit?: string[]
   containers: Container[]
   /** When the containers were listed. */
   at: number
@@ -137,8 +139,10 @@ function judge(container: Container, facts: HealthFacts): Verdict {
   const { service, state, health, exitCode: code, young, detail } = container
   const { at, hooksUnprovenSince = Number.POSITIVE_INFINITY } = facts
   const oneShot = facts.oneShots.includes(service)
+  const mayExit = facts.mayExit?.includes(service)
   if (state === 'created') return { status: 'absent', reason: { kind: 'not-started' } }
-  if (state === 'exited' && code === 0 && oneShot) return { status: 'completed', reason: { kind: 'completed' } }
+  if (state === 'exited' && code === 0 && (oneShot || mayExit))
+    return { status: 'completed', reason: { kind: 'completed' } }
   if (state === 'exited' || state === 'restarting') return { status: 'failed', reason: { kind: state, code } }
   if (state !== 'running') return { status: 'failed', reason: { kind: 'state', state } }
   if (oneShot) return { status: 'starting', reason: { kind: 'not-completed' } }
@@ -150,6 +154,7 @@ function judge(container: Container, facts: HealthFacts): Verdict {
   if (detail && detail.startedAt >= hooksUnprovenSince && facts.model.services[service]?.post_start) {
     return { status: 'failed', reason: { kind: 'hook-unfinished' } }
   }
+  if (health === 'starting' && mayExit) return { status: 'ready', reason: { kind: 'running' } }
   const program = health === 'starting' ? missingProgramIn(detail) : undefined
   if (program) return { status: 'starting', reason: { kind: 'no-probe-program', program } }
   if (health === 'starting') return { status: 'starting', reason: { kind: 'not-healthy-yet' } }

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs'
 import { clearInText, editedServices, labelOf, readSettings, type Target } from '../../compose/local-settings/images.js'
+import { unknownServiceError } from '../../compose/unknown-service.js'
 import { loadDefaultView, loadView } from '../../inspect/images/models.js'
 import { type Change, changesBetween } from '../../inspect/images/values.js'
 import { SitectlError } from '../../lib/errors.js'
 import { unique } from '../../lib/lists.js'
 import type { Checkout } from '../../state/checkout.js'
 import { checkOthersUnchanged, type Dialogue, type Editing, reload, replaceChecked, withOverrideFile } from './edit.js'
-import { unknownServiceError } from './settings.js'
 
 export interface ClearOutcome {
   file: string

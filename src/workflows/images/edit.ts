@@ -7,6 +7,7 @@ import { SitectlError } from '../../lib/errors.js'
 import { trackedFiles } from '../../lib/git.js'
 import { excludeFromGit } from '../../lib/git-exclude.js'
 import { linesOf } from '../../lib/text.js'
+import { withSiteFiles } from '../../site/listed-files.js'
 import { type Checkout, checkoutAt } from '../../state/checkout.js'
 import { withCheckoutLock } from '../../state/lock.js'
 
@@ -33,8 +34,8 @@ export function withOverrideFile<T>(
   return withCheckoutLock(
     checkout,
     (message) => dialogue.note(message),
-    ({ signal }) => {
-      const current = refreshed({ ...checkout, signal })
+    async ({ signal }) => {
+      const current = await refreshed({ ...checkout, signal })
       return work({ checkout: current, file: readOverrideFile(composeFiles(current).override), dialogue })
     },
   )
@@ -59,10 +60,10 @@ export async function replaceChecked<T>(
   }
   writeOverrideFile(file, text)
   try {
-    if (text === undefined && isMissed(refreshed(checkout), file)) writeOverrideFile(file, '')
+    if (text === undefined && isMissed(await refreshed(checkout), file)) writeOverrideFile(file, '')
     // What was written must be within the limits of what can be read.
     readOverrideFile(file.path)
-    const result = await check(refreshed(checkout))
+    const result = await check(await refreshed(checkout))
     if (file.text === undefined) await excludeFromGit([file.path])
     checkout.signal?.throwIfAborted()
     return result
@@ -93,9 +94,9 @@ export function notAppliedError(cause: string, advice: string[], details: string
   return new SitectlError(`${cause}. Nothing was changed.`, { code: 'OverrideNotApplied', advice, details })
 }
 
-/** A context's file list names the override file only while it exists. */
-function refreshed({ typedDir, context, signal }: Checkout): Checkout {
-  return { ...checkoutAt(typedDir, context), signal }
+/** The file list of a context or of sitectl.yaml names the override file only while it exists. */
+function refreshed({ typedDir, context, signal }: Checkout): Promise<Checkout> {
+  return withSiteFiles({ ...checkoutAt(typedDir, context), signal })
 }
 
 /** Whether a deleted file leaves a broken link or file list behind, or lets Compose load another override file. */

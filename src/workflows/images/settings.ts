@@ -1,9 +1,10 @@
 import { keyOf, labelOf, type Setting } from '../../compose/local-settings/images.js'
 import type { Service } from '../../compose/model.js'
+import { unknownServiceError } from '../../compose/unknown-service.js'
 import { repositoryOf } from '../../docker/image-reference.js'
 import type { View } from '../../inspect/images/models.js'
 import { SitectlError, usageError } from '../../lib/errors.js'
-import { abridge, commandText } from '../../lib/text.js'
+import { commandText } from '../../lib/text.js'
 import { BASE_IMAGE, declaredArgs } from '../../site/images/dockerfile-args.js'
 import type { Request } from './requests.js'
 
@@ -18,14 +19,6 @@ export function settingsFor(requests: Request[], view: View): Setting[] {
     settings.set(keyOf(setting), setting)
   }
   return [...settings.values()]
-}
-
-export function unknownServiceError(name: string, known: string[]): SitectlError {
-  return new SitectlError(`This project has no service named "${name}".`, {
-    code: 'ServiceNotFound',
-    advice: [`It has: ${abridge(known.toSorted(), 20)}`],
-    exitCode: 2,
-  })
 }
 
 function settingFor({ flag, subject, value }: Request, view: View): Setting {

@@ -1,0 +1,34 @@
+import { isGuarded } from '../../site/data/stores.js'
+import type { Cause } from '../causes.js'
+import type { Observation } from '../observe/observe.js'
+import type { FirstStartStep } from '../steps/step.js'
+import { definitionCommands } from './commands.js'
+
+/** Its commands may need any service, so they wait for an up of the whole site. */
+export function firstStartSteps(observation: Observation): FirstStartStep[] {
+  const { definition, services } = observation.wanted
+  const causes = services ? [] : firstStartCauses(observation)
+  const commands = definitionCommands(observation, definition.first_start ?? [])
+  return causes.length > 0 ? [{ kind: 'first-start', causes, commands, observation }] : []
+}
+
+export function firstStartCauses(observation: Observation): Cause[] {
+  const { wanted, stored } = observation
+  const isDue = stored.record.firstStartDue || startsOnNewData(observation)
+  return isDue && wanted.definition.first_start?.length ? [{ kind: 'first-start' }] : []
+}
+
+/** Whether the coming start makes the site's data. A database's stores decide, since a cache may come and go. */
+export function startsOnNewData({ identity, wanted, live, stored, survey }: Observation): boolean {
+  if (!survey || identity.provisional || !wanted.model) return false
+  const stores = survey.stores.filter(
+    ({ project, inUse, kind, state }) =>
+      project === identity.name && (inUse || (kind === 'anonymous' && state === 'present')) && state !== 'elsewhere',
+  )
+  const deciding = [stores.filter(({ database }) => database), stores.filter(isGuarded), stores].find(
+    (each) => each.length > 0,
+  )
+  if (deciding) return deciding.every(({ state }) => state === 'absent')
+  const hadData = stored.record.project?.stores?.length
+  return live.containers.length === 0 && (Boolean(hadData) || stored.record.project?.name !== identity.name)
+}

@@ -1,0 +1,33 @@
+import { loadProject } from '../compose/load.js'
+import { activePart } from '../compose/model.js'
+import { openProject } from '../compose/project.js'
+import { unknownServiceError } from '../compose/unknown-service.js'
+import { unique } from '../lib/lists.js'
+import { bestModel } from '../site/identity/identify.js'
+import type { Run } from './run.js'
+import type { ReconcileOptions } from './steps/step.js'
+
+/** Narrows a run to the chosen services. As in Compose, --profile replaces the setting, and naming a service activates it. */
+export async function withSelection(run: Run, { services = [], profiles = [] }: ReconcileOptions): Promise<Run> {
+  const chosen = withProfiles(run, profiles)
+  if (services.length === 0) return chosen
+  const project = openProject(chosen.site.checkout)
+  const whole =
+    project.files.loaded.length > 0 ? bestModel(await loadProject(project, { allProfiles: true })) : undefined
+  if (!whole) return { ...chosen, services }
+  const unknown = services.find((name) => !Object.hasOwn(whole.services, name))
+  if (unknown !== undefined) throw unknownServiceError(unknown, Object.keys(whole.services))
+  const active = activePart(whole, project.profiles).services
+  const needed = services.flatMap((name) => (Object.hasOwn(active, name) ? [] : (whole.services[name]?.profiles ?? [])))
+  return {
+    ...withProfiles(chosen, needed.length > 0 ? [...project.profiles.filter(Boolean), ...needed] : []),
+    services,
+  }
+}
+
+function withProfiles(run: Run, profiles: string[]): Run {
+  if (profiles.length === 0) return run
+  const { checkout } = run.site
+  const env = { ...checkout.env, COMPOSE_PROFILES: unique(profiles).join() }
+  return { ...run, site: { ...run.site, checkout: { ...checkout, env } } }
+}

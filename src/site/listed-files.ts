@@ -1,0 +1,22 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileList } from '../compose/files.js'
+import { statIfPresent } from '../lib/files.js'
+import { type Checkout, SITE_FILE } from '../state/checkout.js'
+
+/** Gives Compose the `compose_files` of sitectl.yaml. A list from the shell or a context wins. */
+export function withListedFiles(checkout: Checkout, files: string[] | undefined): Checkout {
+  if (!files || checkout.env.COMPOSE_FILE) return checkout
+  return { ...checkout, env: { ...checkout.env, ...fileList(checkout.dir, files) } }
+}
+
+/** The same for a command that does without the definition. It loads a YAML parser only if there is a list to read. */
+export async function withSiteFiles(checkout: Checkout): Promise<Checkout> {
+  const file = join(checkout.dir, SITE_FILE)
+  if (!statIfPresent(file)?.isFile() || !readFileSync(file).includes('compose_files')) return checkout
+  const [{ readYaml }, { siteFileSchema }] = await Promise.all([
+    import('../lib/yaml-file.js'),
+    import('../plugins/schema.js'),
+  ])
+  return withListedFiles(checkout, readYaml(file, siteFileSchema)?.compose_files)
+}
