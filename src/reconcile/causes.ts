@@ -45,5 +45,6 @@ export type Cause =
   | { kind: 'detached-data'; stores: string[] }
   | { kind: 'snapshot'; reason: SnapshotReason }
   | { kind: 'restore'; snapshot: string }
+  | { kind: 'fork' | 'same-inputs'; source: string }
   | { kind: 'teardown'; project: string }
   | { kind: 'removal'; of: 'init-volume' | 'anonymous-volume' | 'volume' | 'data-folder' | 'artifact' }

@@ -81,14 +81,16 @@ export function checkNoUnfinishedRestore(facts: SiteFacts, stores: DataStore[]):
     ({ kind, project, state }) => state === 'present' && (kind === 'folder' || project === facts.identity.name),
   )
   if (!unfinished || broken.length === 0) return
-  throw new SitectlError(`The restore of ${unfinished.snapshot} did not finish, so the data is not whole.`, {
+  const work = unfinished.fork ? 'fork' : 'restore'
+  throw new SitectlError(`The ${work} of ${unfinished.snapshot} did not finish, so the data is not whole.`, {
     code: 'RestoreUnfinished',
     details: broken.map(storeLabel),
     advice: unfinishedRestoreAdvice(unfinished),
   })
 }
 
-export function unfinishedRestoreAdvice({ snapshot, flags = [], undoable }: UnfinishedRestore): string[] {
+export function unfinishedRestoreAdvice({ snapshot, flags = [], undoable, fork }: UnfinishedRestore): string[] {
+  if (fork) return [`Repeat it: ${commandText(['cd', fork.from])} && ${commandText(['sitectl', 'fork', fork.to])}`]
   return [
     `Repeat it: ${commandText(['sitectl', 'snapshot', 'restore', snapshot, ...flags])}`,
     ...(undoable ? ['Or go back to the data from before it: sitectl undo'] : []),

@@ -104,7 +104,7 @@ export function recordImages(record: CheckoutRecord, images: [string, ImageRecor
 }
 
 export function recordUpStarted(record: CheckoutRecord, lastStart: LastStart): CheckoutRecord {
-  return save({ ...record, lastStart, stoppedForCopy: undefined })
+  return save({ ...record, lastStart, stoppedForCopy: undefined, stoppedContainers: undefined })
 }
 
 export function recordHooksRun(record: CheckoutRecord): CheckoutRecord {
@@ -120,12 +120,19 @@ export function recordInitApplied(record: CheckoutRecord): CheckoutRecord {
 }
 
 export function recordUpFinished(record: CheckoutRecord, lastStart: LastStart): CheckoutRecord {
-  return save({ ...record, lastStart, beforeInit: undefined })
+  return save({ ...record, lastStart, beforeInit: undefined, forkOf: undefined })
 }
 
-export function recordStoppedForCopy(dir: string, stopped: boolean): void {
+export function recordStoppedForCopy(dir: string, stopped: boolean, containers?: string[]): void {
   const record = currentRecord(dir)
-  if (Boolean(record.stoppedForCopy) !== stopped) save({ ...record, stoppedForCopy: stopped || undefined })
+  if (Boolean(record.stoppedForCopy) === stopped && !containers) return
+  const stoppedContainers = stopped ? (containers ?? record.stoppedContainers) : undefined
+  save({ ...record, stoppedForCopy: stopped || undefined, stoppedContainers })
+}
+
+/** Notes what a copy has taken over from its source. */
+export function recordFork(dir: string, inherited: Partial<CheckoutRecord>): CheckoutRecord {
+  return save({ ...currentRecord(dir), ...inherited })
 }
 
 export function recordHooksSkipped(dir: string, since: number): void {

@@ -121,6 +121,10 @@ export function causeText(cause: Cause, list: (names: string[]) => string = abri
       return snapshotReasonText(cause.reason)
     case 'restore':
       return `the data of ${cause.snapshot} was asked for`
+    case 'fork':
+      return `the data of ${cause.source} was asked for`
+    case 'same-inputs':
+      return `${cause.source} has built from the same inputs`
     case 'teardown':
       return `the containers and networks of ${cause.project}, in all profiles`
     case 'removal':
