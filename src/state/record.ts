@@ -87,15 +87,12 @@ const recordSchema = z.looseObject({
   ),
   /** Services were stopped for a snapshot, and have not been started again. */
   stoppedForCopy: z.optional(z.boolean()),
-<<<<<<< ours
   /** The data was made by a start, and `first_start` has not succeeded on it. */
   firstStartDue: z.optional(z.boolean()),
-=======
   /** The ids of their containers. */
   stoppedContainers: z.optional(names),
   /** The checkout whose data a fork has copied here. It is kept until the copy has started. */
   forkOf: z.optional(text),
->>>>>>> theirs
   initFinished: z.boolean(),
   /** Kept from the start of an init until a successful up, to find containers that mount a replaced artifact. */
   beforeInit: z.optional(z.looseObject({ artifacts: hashes, containers: names })),
