@@ -6,6 +6,8 @@ export interface ServiceUrl {
   url: string
 }
 
+type Publisher = Pick<Container, 'service' | 'role' | 'ports'>
+
 /** Ports below 1024 are each assigned to one protocol. These are the ones that web servers use. */
 const LOW_WEB_PORTS = new Set([80, 81, 82, 83, 84, 85, 88, 90, 443, 444, 631, 800, 808, 880, 888])
 /** Higher ports that are well known for something that no browser can open. */
@@ -36,8 +38,8 @@ const RANKS: [RegExp, number][] = [
 const OTHER_RANK = 3
 
 /** The one URL at which a visitor would open these containers. */
-export function mainUrl(containers: Container[], env: NodeJS.ProcessEnv): ServiceUrl | undefined {
-  const rankOf = ({ service }: Container): number =>
+export function mainUrl(containers: Publisher[], env: NodeJS.ProcessEnv): ServiceUrl | undefined {
+  const rankOf = ({ service }: Publisher): number =>
     RANKS.find(([words]) => words.test(service.toLowerCase()))?.[1] ?? OTHER_RANK
   // A host port may have moved, so the container's own port tells a proxy's entrance from its dashboard.
   const entrances = containers.flatMap((container) =>
@@ -50,7 +52,7 @@ export function mainUrl(containers: Container[], env: NodeJS.ProcessEnv): Servic
     )[0]
 }
 
-export function urlsOf(containers: Container[], env: NodeJS.ProcessEnv): ServiceUrl[] {
+export function urlsOf(containers: Publisher[], env: NodeJS.ProcessEnv): ServiceUrl[] {
   const daemonHost = /^(tcp|ssh):/.test(env.DOCKER_HOST ?? '') ? URL.parse(env.DOCKER_HOST ?? '')?.hostname : undefined
   const found = new Map<string, ServiceUrl>()
   for (const { service, role, ports } of containers) {
