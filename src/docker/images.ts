@@ -114,6 +114,12 @@ export async function lastArrival(engine: Engine, name: string): Promise<Arrival
   return { pulled: pull !== undefined && pulledAt >= taggedAt, inRegistry, at: at > 0 ? at + clockOffset : undefined }
 }
 
+/** Gives an image one more name. */
+export async function tagImage(engine: Engine, id: string, name: string): Promise<void> {
+  const [, repo = '', tag = ''] = /^(.*):([^:]*)$/.exec(tagOf(name)) ?? []
+  await engine.post(`/images/${id}/tag?${new URLSearchParams({ repo, tag })}`)
+}
+
 export function isSameImageName(one: string, other: string): boolean {
   const short = (name: string): string => tagOf(name).replace(/^(docker\.io\/)?(library\/)?/, '')
   return short(one) === short(other)

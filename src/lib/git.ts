@@ -35,6 +35,27 @@ export async function headOf(dir: string): Promise<{ branch?: string; commit?: s
   return commit ? { commit, branch: branch === 'HEAD' ? undefined : branch } : undefined
 }
 
+/** The files of the last commit at or below these absolute paths, which all lie in the repository at `root`. */
+export async function committedFiles(root: string, paths: string[]): Promise<string[]> {
+  if (paths.length === 0 || !(await headOf(root))) return []
+  const names = paths.map((path) => relative(root, path) || '.')
+  return pathsIn(
+    root,
+    await git(root, ['--literal-pathspecs', 'ls-tree', '-rz', '--name-only', 'HEAD', '--', ...names]),
+  )
+}
+
+/** All that git does not track below `dir`, ignored or not. A folder with no tracked file counts as one path. */
+export async function untrackedPaths(dir: string): Promise<string[]> {
+  return pathsIn(dir, await git(dir, ['ls-files', '-z', '--others', '--directory']))
+}
+
+/** What `git status` lists in the repository at `root`. */
+export async function uncommittedPaths(root: string): Promise<string[]> {
+  const status = await git(root, ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '-unormal'])
+  return pathsIn(root, status.replace(/(?<=^|\0).../g, ''))
+}
+
 export function isLinkedWorktree(dir: string): boolean {
   const root = gitRootOf(dir)
   return root !== undefined && statSync(join(root, '.git')).isFile()
@@ -58,6 +79,10 @@ async function askEachRepository(
     }),
   )
   return answers.flat()
+}
+
+function pathsIn(dir: string, listing: string): string[] {
+  return listing.split('\0').flatMap((name) => (name ? [resolve(dir, name)] : []))
 }
 
 function withSlashOf(original: string, path: string): string {

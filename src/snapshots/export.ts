@@ -17,13 +17,8 @@ import { Meter, type Watch } from './progress.js'
 export const CHECKSUM_FILE = 'manifest.sha256'
 
 /** Writes one private file, whole or not at all. A damaged snapshot is not exported. */
-export async function exportSnapshot(
-  snapshot: Snapshot,
-  file: string,
-  options: Watch & { overwrite?: boolean } = {},
-): Promise<void> {
-  const existing = statIfPresent(file)
-  if (existing && !(options.overwrite && existing.isFile())) {
+export async function exportSnapshot(snapshot: Snapshot, file: string, options: Watch = {}): Promise<void> {
+  if (statIfPresent(file)) {
     throw new SitectlError(`${file} already exists.`, { code: 'FileExists', advice: ['Choose another file name.'] })
   }
   const folder = dirname(file)

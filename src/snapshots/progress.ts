@@ -24,6 +24,14 @@ export class Meter {
     this.total = total
   }
 
+  get done(): number {
+    return this.#done
+  }
+
+  get isWatched(): boolean {
+    return this.#watch.onProgress !== undefined
+  }
+
   async *count(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     for await (const chunk of chunks) {
       this.add(chunk.length)

@@ -81,7 +81,7 @@ function savedStore(snapshot: Snapshot, name: string): SavedStore {
 }
 
 /** Created here, its parents belong to the user. Where the user may not write, the daemon creates it. */
-async function createFolder(folder: string): Promise<void> {
+export async function createFolder(folder: string): Promise<void> {
   try {
     await mkdir(folder, { recursive: true })
   } catch (error) {

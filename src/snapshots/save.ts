@@ -1,8 +1,7 @@
-import { type DataSource, describeSource, type MountedData, readArchive, withMounts } from '../docker/archive.js'
+import { type DataSource, type MountedData, withMounts } from '../docker/archive.js'
 import type { Target } from '../docker/cli.js'
 import { SitectlError } from '../lib/errors.js'
-import { TarCheck } from '../lib/tar.js'
-import { estimateBytes } from './estimate.js'
+import { withEstimate } from './estimate.js'
 import { diskError, stopIfInterrupted } from './failures.js'
 import { compress } from './gzip.js'
 import { addSnapshot, listSnapshots, type Snapshot } from './library.js'
@@ -19,6 +18,7 @@ import {
 import { checkNewName } from './names.js'
 import { writePart } from './parts.js'
 import { Meter, type Watch } from './progress.js'
+import { readStore } from './read-store.js'
 
 export type Store = StoreFacts & { source: DataSource }
 
@@ -50,23 +50,15 @@ export async function saveSnapshot(target: Target, library: string, request: Sav
       for (const store of request.stores) mounted.push([store, await mount(store.source, 'read')])
       const meter = new Meter({ signal: target.signal, onProgress: request.onProgress })
       const saved: SavedStore[] = []
-      const copied = new AbortController()
-      await request.whileStopped(async () => {
-        if (request.onProgress) {
-          void estimateBytes({ ...target, signal: copied.signal }, request.stores, earlier).then((total) => {
-            meter.total = total
-          })
-        }
-        try {
+      await request.whileStopped(() =>
+        withEstimate(target, request.stores, earlier, meter, async () => {
           for (const [store, data] of mounted) {
             saved.push({ ...store, ...(await saveStore(data, folder, `store-${saved.length + 1}.tar.gz`, meter)) })
           }
-        } catch (error) {
+        }).catch((error: unknown) => {
           throw diskError('write', library, error)
-        } finally {
-          copied.abort()
-        }
-      })
+        }),
+      )
       if (saved.length < mounted.length) throw new Error('whileStopped returned before the copy was complete.')
       return saved
     })
@@ -95,25 +87,9 @@ async function saveStore(
   file: string,
   meter: Meter,
 ): Promise<Omit<SavedStore, keyof StoreFacts>> {
-  const failure = (reason: string): SitectlError =>
-    new SitectlError(`Docker did not send all of ${describeSource(data.source)}.`, {
-      code: 'CopyIncomplete',
-      details: [reason],
-      advice: ['Check that nothing is writing to it, then run the command again.'],
-    })
-  const tar = new TarCheck(failure, ({ type }) => {
-    if (tar.entries === 1 && type !== 'directory') throw failure('It is not a folder.')
-  })
-  async function* checked(): AsyncGenerator<Buffer> {
-    for await (const chunk of readArchive(data)) {
-      meter.add(chunk.length)
-      await tar.write(chunk)
-      yield chunk
-    }
-    await tar.end()
-    if (tar.entries === 0) throw failure('It could not be read.')
-  }
-  return { ...(await writePart(folder, file, compress(checked()))), unpackedBytes: tar.bytes }
+  const before = meter.done
+  const part = await writePart(folder, file, compress(readStore(data, meter)))
+  return { ...part, unpackedBytes: meter.done - before }
 }
 
 /** Pruning and undo go by this time, so it must rise even when the clock was set back. */

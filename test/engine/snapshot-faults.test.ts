@@ -84,10 +84,10 @@ fs.rename = (from, to) => { if (to.includes('/clean-')) process.kill(process.pid
 
   await failAt(site, 'snapshot save cut', [STOP, READ], 'SIGKILL')
   expect(await listed(site)).toEqual([whole])
+  expect((await site.run('status')).stdout).toContain('A snapshot was cut short')
+  // The next copy starts what the killed one had stopped.
   const library = dirname(await save(site, 'cut'))
   expect(readdirSync(library)).toEqual([whole, 'cut'])
-  expect((await site.run('status')).stdout).toContain('A snapshot was cut short')
-  await site.up()
   expect(await words(site)).toBe('old old')
   const users = await sandbox.docker('ps', '-a', '--filter', `volume=${sandbox.name}_data`, '--format', '{{.Names}}')
   expect(users).toBe(`${sandbox.name}-db-1`)

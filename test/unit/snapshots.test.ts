@@ -119,7 +119,7 @@ test('a library and an export are private, and neither is overwritten unasked', 
   expect(paths.map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o700, ...paths.slice(2).map(() => 0o600)])
   await expect(importSnapshot(library, file)).rejects.toMatchObject({ code: 'SnapshotExists' })
   await expect(exportSnapshot(snapshot, file)).rejects.toMatchObject({ code: 'FileExists' })
-  await expect(exportSnapshot(snapshot, library, { overwrite: true })).rejects.toMatchObject({ code: 'FileExists' })
+  await expect(exportSnapshot(snapshot, library)).rejects.toMatchObject({ code: 'FileExists' })
   await expect(exportSnapshot(snapshot, join(sandbox.root, 'no/out.tar'))).rejects.toMatchObject({ code: 'FileAccess' })
   await expect(importSnapshot(library, join(sandbox.root, 'no.tar'))).rejects.toMatchObject({ code: 'FileAccess' })
 })
@@ -127,8 +127,8 @@ test('a library and an export are private, and neither is overwritten unasked', 
 test('an export or import that is damaged or interrupted changes nothing', async ({ sandbox }) => {
   const library = libraryOf(sandbox)
   const snapshot = await importSnapshot(library, SAMPLE)
-  const out = sandbox.site({ 'out.tar': 'earlier' })
-  const write = (options) => exportSnapshot(snapshot, out.path('out.tar'), { overwrite: true, ...options })
+  const out = sandbox.site()
+  const write = (options) => exportSnapshot(snapshot, out.path('out.tar'), options)
   for (const job of [write, (options) => importSnapshot(library, SAMPLE, { name: 'other', ...options })]) {
     const interrupt = new AbortController()
     await expect(job({ signal: interrupt.signal, onProgress: () => interrupt.abort() })).rejects.toMatchObject({
@@ -145,7 +145,7 @@ test('an export or import that is damaged or interrupted changes nothing', async
     await expect(verifySnapshot(snapshot)).rejects.toMatchObject({ code: 'SnapshotDamaged' })
     await expect(write()).rejects.toMatchObject({ code: 'SnapshotDamaged' })
   }
-  expect([out.files(), out.read('out.tar'), readdirSync(library)]).toEqual([['out.tar'], 'earlier', [snapshot.name]])
+  expect([out.files(), readdirSync(library)]).toEqual([[], [snapshot.name]])
 })
 
 test('pruning keeps the named, the protected, the unreadable and the newest three automatic snapshots', async ({

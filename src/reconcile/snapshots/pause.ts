@@ -2,7 +2,8 @@ import { startOrder } from '../../compose/dependencies.js'
 import type { Model } from '../../compose/model.js'
 import { type Container, isAlive, listContainers, stopContainer } from '../../docker/containers.js'
 import { type Engine, withEngine } from '../../docker/engine.js'
-import { groupBy } from '../../lib/lists.js'
+import { steadyNow } from '../../lib/clock.js'
+import { groupBy, unique } from '../../lib/lists.js'
 import { abridge } from '../../lib/text.js'
 import { mountsStore } from '../../site/data/mounting.js'
 import type { DataStore } from '../../site/data/stores.js'
@@ -10,6 +11,8 @@ import type { SiteFacts } from '../../site/facts.js'
 import { isFine, oneShotsOf } from '../../site/health/health.js'
 import { HealthWatcher } from '../../site/health/watcher.js'
 import { bestModel } from '../../site/identity/identify.js'
+import { currentRecord } from '../../state/record.js'
+import { recordHooksSkipped, recordStoppedForCopy } from '../../state/record-changes.js'
 import { namespaceHosts } from '../observe/suspects.js'
 import type { Run } from '../run.js'
 import { runStop } from '../steps/stop.js'
@@ -17,21 +20,92 @@ import { runStop } from '../steps/stop.js'
 /** How long a service is given to be healthy before those that depend on it start all the same. */
 const STAGE_WAIT_SECONDS = 120
 
-/** The containers that were stopped for a copy. */
-export interface Paused {
+/** The containers that use some stores. */
+export interface Users {
   model: Model | undefined
   containers: Container[]
 }
 
+interface Paused extends Users {
+  /** Those of `compose run` that are paused for the copy. */
+  oneOffs: Container[]
+}
+
+/** Stops a site's writers for a copy of its data, and starts exactly those again. */
+export interface Pause {
+  stop(): Promise<void>
+  /** It never throws: a whole copy is worth keeping, and a failed one has its own error to tell. */
+  startAgain(): Promise<void>
+  /** Whether the site could not be started again. */
+  hasFailed(): boolean
+  /** Records that the copy is over, or throws why the site could not be started again. */
+  end(): void
+  /** For a copy that has failed: starts the site again and ends, with no error that could hide the copy's. */
+  abandon(): Promise<void>
+}
+
+export async function pauseFor(run: Run, facts: SiteFacts, stores: DataStore[]): Promise<Pause> {
+  const { dir } = run.site.checkout
+  const all = await listContainers(run.engine, facts.identity.name)
+  const writers = containersOn(facts, all, stores, true)
+  // What a killed copy left stopped is started again with the rest.
+  const { stoppedContainers = [] } = currentRecord(dir)
+  const containers = all.filter((each) => writers.containers.includes(each) || stoppedContainers.includes(each.id))
+  const paused = {
+    ...writers,
+    containers,
+    oneOffs: containers.filter(
+      ({ id, role, state }) => role === 'one-off' && (state === 'running' || stoppedContainers.includes(id)),
+    ),
+  }
+  let isStopped = false
+  let hasStopped = false
+  let failure: unknown
+  const pause: Pause = {
+    async stop() {
+      if (containers.length === 0) return
+      announceStop(run, paused)
+      isStopped = hasStopped = true
+      // Stopping a `run --rm` container would remove it, and end the user's work in it.
+      for (const { id, state } of paused.oneOffs)
+        if (state === 'running') await run.engine.post(`/containers/${id}/pause`)
+      await stopInOrder(run, paused)
+    },
+    async startAgain() {
+      if (!isStopped) return
+      isStopped = false
+      failure = await resume(run, paused).then(
+        () => undefined,
+        (error: unknown) => error,
+      )
+      if (failure) run.reporter.warn(notStartedAgain(dir))
+    },
+    hasFailed: () => failure !== undefined,
+    end() {
+      if (failure) throw failure
+      if (hasStopped) recordStoppedForCopy(dir, false)
+    },
+    async abandon() {
+      await pause.startAgain()
+      try {
+        pause.end()
+      } catch {
+        // On a full disk the record cannot be written either.
+      }
+    },
+  }
+  return pause
+}
+
 /** Finds what runs on these stores, with whatever shares the network or processes of that. */
-export async function containersOn(
-  { engine }: Run,
+export function containersOn(
   { identity }: SiteFacts,
+  containers: Container[],
   stores: DataStore[],
   writable: boolean,
-): Promise<Paused> {
+): Users {
   const model = bestModel(identity.loaded)
-  const alive = (await listContainers(engine, identity.name)).filter(isAlive)
+  const alive = containers.filter(isAlive)
   const direct = alive.filter((each) =>
     stores.some((store) => mountsStore(each, store, identity.project.dir, { writable })),
   )
@@ -41,14 +115,30 @@ export async function containersOn(
 }
 
 /** Stops dependants first, so that a database outlives its last writes. */
-export async function stopForCopy(run: Run, paused: Paused): Promise<void> {
-  // Stopping a `run --rm` container would remove it, and end the user's work in it.
-  for (const { id } of oneOffsOf(paused)) await run.engine.post(`/containers/${id}/pause`)
-  for (const containers of stagesOf(paused).toReversed()) await runStop(run, { containers })
+export async function stopInOrder(run: Run, users: Users): Promise<void> {
+  for (const containers of stagesOf(users).toReversed()) await runStop(run, { containers })
+}
+
+/** The record is written before the stop, since afterwards the disk may be full or the process killed. */
+function announceStop({ site, reporter }: Run, { containers, oneOffs, model }: Paused): void {
+  const { dir } = site.checkout
+  // Docker starts a container without its hooks, so the next up has to.
+  if (containers.some(({ service }) => model?.services[service]?.post_start)) recordHooksSkipped(dir, steadyNow())
+  const changed = containers.filter((each) => each.role !== 'one-off' || oneOffs.includes(each))
+  recordStoppedForCopy(
+    dir,
+    true,
+    changed.map(({ id }) => id),
+  )
+  reporter.note(`   stopping ${abridge(unique(containers.map(({ service }) => service)))} for the copy`)
+}
+
+function notStartedAgain(dir: string): string {
+  return `The site in ${dir} was stopped for the copy, and could not be started again. Start it: sitectl compose up`
 }
 
 /** Starts exactly those again, in order. It also works after an interrupt, but then waits for nothing. */
-export async function resume({ site, reporter }: Run, paused: Paused): Promise<void> {
+async function resume({ site, reporter }: Run, paused: Paused): Promise<void> {
   const { signal, ...checkout } = site.checkout
   await withEngine(checkout, async (engine) => {
     for (const stage of stagesOf(paused)) {
@@ -60,7 +150,7 @@ export async function resume({ site, reporter }: Run, paused: Paused): Promise<v
       if (paused.model && !signal?.aborted) await waitForStage(engine, paused.model, stage)
       for (const { id } of stage.filter(({ state }) => state === 'paused')) await engine.post(`/containers/${id}/pause`)
     }
-    for (const { id } of oneOffsOf(paused)) await engine.request('POST', `/containers/${id}/unpause`)
+    for (const { id } of paused.oneOffs) await engine.request('POST', `/containers/${id}/unpause`)
   })
 
   async function waitForStage(engine: Engine, whole: Model, stage: Container[]): Promise<void> {
@@ -82,11 +172,7 @@ export function notStartedWarning(snapshot: string): string {
   return `The data of ${snapshot} is restored, but the site is not up. Start it: sitectl compose up`
 }
 
-function oneOffsOf({ containers }: Paused): Container[] {
-  return containers.filter(({ role, state }) => role === 'one-off' && state === 'running')
-}
-
-function stagesOf({ model, containers }: Paused): Container[][] {
+function stagesOf({ model, containers }: Users): Container[][] {
   const stages = model ? startOrder(model).stages : []
   const stageOf = ({ service }: Container): number => stages.findIndex((stage) => stage.includes(service))
   const grouped = groupBy(

@@ -17,7 +17,7 @@ import type { DataSurvey } from '../../site/data/survey.js'
 import type { SiteFacts } from '../../site/facts.js'
 import { bestModel } from '../../site/identity/identify.js'
 import type { Snapshot } from '../../snapshots/library.js'
-import type { SavedStore } from '../../snapshots/manifest.js'
+import type { StoreFacts } from '../../snapshots/manifest.js'
 import { brokenStores } from '../guards.js'
 import { nameOf, reasonToLeaveOut, secretArtifacts } from './contents.js'
 import { databasesOn } from './writers.js'
@@ -47,17 +47,7 @@ export interface RestorePlan {
 /** A snapshot may be a stranger's, so it only names stores. Where they are is for the site to say. */
 export function planRestore(facts: RestoreFacts, snapshot: Snapshot, only: string[]): RestorePlan {
   const own = facts.survey.stores.filter((store) => !reasonToLeaveOut(facts, facts.survey, store))
-  const chosen = chooseStores(snapshot.stores, only)
-  const matched = chosen.map((saved) => {
-    const name = placeOf(saved)
-    const isSaved = (store: DataStore): boolean =>
-      nameOf(facts, store) === name && (store.state === 'present' || store.inUse)
-    const current = own.find(isSaved) ?? newAnonymousStore(facts, { ...saved, name }, snapshot)
-    // By itself, the data of a replaced volume takes its successor's place. Beside that, it stays apart.
-    const isApart = name !== saved.name && chosen.find((each) => placeOf(each) === name) !== saved
-    const store = isApart && current ? storeApart(own, current, saved.name) : current
-    return { saved, isApart, store: store && { ...store, name: saved.name } }
-  })
+  const matched = matchStores(facts, own, chooseStores(snapshot.stores, only), snapshot.importedAt !== undefined)
   const stores = matched.flatMap(({ store }) => store ?? [])
   if (stores.length === 0) {
     throw new SitectlError(
@@ -88,6 +78,25 @@ export function planRestore(facts: RestoreFacts, snapshot: Snapshot, only: strin
       ({ service }) => service,
     ),
   }
+}
+
+/** Finds the site's store for each of these, among its `own`. It gets the name that the data comes under. */
+export function matchStores<Saved extends StoreFacts>(
+  facts: RestoreFacts,
+  own: DataStore[],
+  chosen: Saved[],
+  isImported: boolean,
+): { saved: Saved; store: DataStore | undefined; isApart: boolean }[] {
+  return chosen.map((saved) => {
+    const name = placeOf(saved)
+    const isSaved = (store: DataStore): boolean =>
+      nameOf(facts, store) === name && (store.state === 'present' || store.inUse)
+    const current = own.find(isSaved) ?? newAnonymousStore(facts, { ...saved, name }, isImported)
+    // By itself, the data of a replaced volume takes its successor's place. Beside that, it stays apart.
+    const isApart = name !== saved.name && chosen.find((each) => placeOf(each) === name) !== saved
+    const store = isApart && current ? storeApart(own, current, saved.name) : current
+    return { saved, isApart, store: store && { ...store, name: saved.name } }
+  })
 }
 
 /** Without names, all of them. */
@@ -122,8 +131,8 @@ function storeApart(own: DataStore[], successor: DataStore, name: string): DataS
 /** After a clean, no container says which anonymous volumes the site has. */
 function newAnonymousStore(
   { identity, live, imageVolumes }: RestoreFacts,
-  saved: SavedStore,
-  { importedAt }: Snapshot,
+  saved: StoreFacts,
+  isImported: boolean,
 ): DataStore | undefined {
   const [, container = '', path = ''] = /^([^:]+):(\/[^@]*)$/.exec(saved.name) ?? []
   const services = bestModel(identity.loaded)?.services ?? {}
@@ -139,7 +148,7 @@ function newAnonymousStore(
   // At any other path, a stranger's files would cover the image's own.
   const isSites = declared
     ? declared.type === 'volume' && !declared.source
-    : !importedAt || imageVolumes[service]?.includes(path) || isDataPath(path)
+    : !isImported || imageVolumes[service]?.includes(path) || isDataPath(path)
   if (!isSites) return undefined
   const source = digest([identity.name, saved.name, live.at]).repeat(2)
   return {
@@ -211,7 +220,7 @@ function mountedByDatabases(facts: RestoreFacts, stores: DataStore[], paths: str
 }
 
 /** The name of a built image differs between checkouts, and only the user can get an old build back. */
-function otherImagesOf(facts: RestoreFacts, saved: SavedStore, store: DataStore): RestorePlan['otherImages'] {
+export function otherImagesOf(facts: RestoreFacts, saved: StoreFacts, store: DataStore): RestorePlan['otherImages'] {
   const model = bestModel(facts.identity.loaded)
   return databasesOn(store, model, facts).flatMap((service) => {
     const { image, imageId } =

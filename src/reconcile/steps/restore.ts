@@ -14,14 +14,18 @@ import { type DataStore, placeOf } from '../../site/data/stores.js'
 import type { SiteFacts } from '../../site/facts.js'
 import { bestModel } from '../../site/identity/identify.js'
 import type { Site } from '../../site/site.js'
+import { copyStores } from '../../snapshots/copy.js'
+import type { StoreFacts } from '../../snapshots/manifest.js'
 import { readCredentials, restoreStores } from '../../snapshots/restore.js'
 import type { SaveRequest } from '../../snapshots/save.js'
-import { currentRecord, type Writer } from '../../state/record.js'
-import { recordRestoreFinished, recordRestoreStarted } from '../../state/record-changes.js'
+import { currentRecord, type UnfinishedRestore, type Writer } from '../../state/record.js'
+import { recordFork, recordRestoreFinished, recordRestoreStarted } from '../../state/record-changes.js'
 import { recordHoldings } from '../claim.js'
 import { unfinishedRestoreAdvice } from '../guards.js'
 import type { Run } from '../run.js'
-import { containersOn, notStartedWarning, stopForCopy } from '../snapshots/pause.js'
+import { type CopyWork, checkHasNoData } from '../snapshots/copy-plan.js'
+import { containersOn, notStartedWarning, pauseFor, stopInOrder } from '../snapshots/pause.js'
+import type { RestorePlan } from '../snapshots/restore-plan.js'
 import { databasesOn } from '../snapshots/writers.js'
 import type { RestoreStep } from './step.js'
 import { runStop } from './stop.js'
@@ -48,23 +52,97 @@ export async function runRestore(run: Run, step: RestoreStep): Promise<undefined
   }
 }
 
-/** From the first change until the last, the record says that the data is not whole. */
+/** A restore whose data comes straight from another site, into stores that are empty. */
+export async function runCopy(run: Run, step: CopyWork): Promise<undefined> {
+  const { source, facts, plan } = step
+  const { checkout } = run.site
+  const { dir } = checkout
+  const from = source.run.site.checkout.dir
+  const saved = plan.pairs.map((pair) => pair.from)
+  const pause = await pauseFor(source.run, source.facts, saved)
+  const unfinished = { snapshot: source.facts.identity.name ?? from, fork: { from, to: dir } }
+  await replaceStores(
+    run,
+    { ...step, unfinished, writers: writersOf(facts, plan.stores, saved, false) },
+    async (stop, begin) => {
+      await copyStores(checkout, {
+        stores: plan.pairs.map((pair) => ({
+          name: pair.to.name,
+          source: sourceOf(pair.from, from),
+          destination: sourceOf(pair.to, dir),
+        })),
+        onProgress: (progress) => run.reporter.copying(progress),
+        async whileStopped(copy) {
+          await stop()
+          await checkHasNoData(run, plan.mayHaveData)
+          await begin()
+          await pause.stop()
+          await copy()
+          await pause.startAgain()
+        },
+      })
+      recordFork(dir, { forkOf: from })
+    },
+  ).catch(async (error: unknown) => {
+    await pause.abandon()
+    throw error
+  })
+  pause.end()
+}
+
 async function replaceData(run: Run, step: RestoreStep): Promise<void> {
-  const { facts, survey, snapshot, plan } = step
-  const { site, engine, reporter } = run
-  const { dir } = site.checkout
+  const { facts, snapshot, plan, flags, undoable } = step
+  const { site, reporter } = run
   const credentials = await readCredentials(snapshot, plan.credentials)
+  const replacement = {
+    ...step,
+    unfinished: { snapshot: snapshot.name, flags, undoable },
+    writers: writersOf(facts, plan.stores, snapshot.stores, snapshot.importedAt !== undefined),
+    // Nothing may run on this data with another image.
+    stopsAll: plan.otherImages.length > 0,
+  }
+  await replaceStores(run, replacement, async (stop, begin) => {
+    await restoreStores(site.checkout, snapshot, {
+      stores: plan.stores.map((store) => ({ name: store.name, source: sourceOf(store, site.checkout.dir) })),
+      onProgress: (progress) => reporter.copying(progress),
+      async whileStopped(replace) {
+        await stop()
+        await begin()
+        await replace()
+      },
+    })
+    await writeCredentials(site, credentials)
+  })
+}
+
+interface Replacement extends Pick<RestoreStep, 'facts' | 'survey'> {
+  plan: Pick<RestorePlan, 'stores' | 'emptied'>
+  unfinished: Pick<UnfinishedRestore, 'snapshot' | 'flags' | 'undoable' | 'fork'>
+  writers: Record<string, Writer>
+  stopsAll?: boolean
+}
+
+/**
+ * Creates the stores, and lets `fill` write them. That calls `stop` to stop what mounts them, and `begin` before its
+ * first change. From then until the end, the record says that the data is not whole.
+ */
+async function replaceStores(
+  run: Run,
+  { facts, survey, plan, unfinished, writers, stopsAll }: Replacement,
+  fill: (stop: () => Promise<void>, begin: () => Promise<void>) => Promise<void>,
+): Promise<void> {
+  const { site, engine } = run
+  const { dir } = site.checkout
   const changed = [...plan.stores, ...plan.emptied]
   const sources = changed.map(({ source }) => source)
-  const mounting = await containersOn(run, facts, changed, false)
   const all = await listContainers(engine, facts.identity.name)
-  // Nothing may run on this data with another image, so then the whole site stops.
-  const containers = plan.otherImages.length > 0 ? all.filter(isAlive) : mounting.containers
+  const { model, containers: mounting } = containersOn(facts, all, changed, false)
+  const containers = stopsAll ? all.filter(isAlive) : mounting
   // Docker starts these whenever it starts itself, even if they were stopped.
   const persistent = all.filter(
     (each) =>
       each.role === 'replica' &&
-      mounting.model?.services[each.service]?.restart === 'always' &&
+      model?.services[each.service]?.restart === 'always' &&
       changed.some((store) => mountsStore(each, store, dir)),
   )
   forgetCacheEntry(dir)
@@ -76,27 +154,19 @@ async function replaceData(run: Run, step: RestoreStep): Promise<void> {
   recordHoldings(site, { ...facts, stored: { record: currentRecord(dir), damaged: false } }, { ...survey, stores })
   for (const store of plan.stores.filter(({ kind, state }) => kind !== 'folder' && state === 'absent'))
     await createStore(engine, facts, store)
-  await restoreStores(site.checkout, snapshot, {
-    stores: plan.stores.map((store) => ({ name: store.name, source: sourceOf(store, dir) })),
-    onProgress: (progress) => reporter.copying(progress),
-    async whileStopped(replace) {
-      await runStop(run, { containers: containers.filter(({ role }) => role === 'one-off') })
-      await stopForCopy(run, { ...mounting, containers: containers.filter(({ role }) => role !== 'one-off') })
-      site.checkout.signal?.throwIfAborted()
-      recordRestoreStarted(currentRecord(dir), {
-        snapshot: snapshot.name,
-        stores: sources,
-        flags: step.flags,
-        undoable: step.undoable,
-      })
-      await setRestartPolicy(engine, persistent, 'unless-stopped')
-      await emptyStores(site, plan.emptied)
-      await replace()
-    },
-  })
-  await writeCredentials(site, credentials)
+  const stop = async (): Promise<void> => {
+    await runStop(run, { containers: containers.filter(({ role }) => role === 'one-off') })
+    await stopInOrder(run, { model, containers })
+  }
+  const begin = async (): Promise<void> => {
+    site.checkout.signal?.throwIfAborted()
+    recordRestoreStarted(currentRecord(dir), { ...unfinished, stores: sources })
+    await setRestartPolicy(engine, persistent, 'unless-stopped')
+    await emptyStores(site, plan.emptied)
+  }
+  await fill(stop, begin)
   await setRestartPolicy(engine, persistent, 'always')
-  recordRestoreFinished(currentRecord(dir), sources, writersOf(step))
+  recordRestoreFinished(currentRecord(dir), sources, writers)
 }
 
 /** A daemon that cannot do this, as an older Podman, is no reason not to restore. */
@@ -111,10 +181,15 @@ async function emptyStores({ checkout }: Site, stores: DataStore[]): Promise<voi
     await withMounts(checkout, async (mount) => emptyData(await mount(source, 'empty')))
 }
 
-function writersOf({ facts, snapshot, plan }: RestoreStep): Record<string, Writer> {
-  const writers = plan.stores.flatMap((store) => {
+function writersOf(
+  facts: SiteFacts,
+  stores: DataStore[],
+  from: StoreFacts[],
+  isImported: boolean,
+): Record<string, Writer> {
+  const writers = stores.flatMap((store) => {
     const databases = databasesOn(store, bestModel(facts.identity.loaded), facts)
-    const saved = snapshot.stores
+    const saved = from
       .find(({ name }) => name === store.name)
       ?.services.find(({ service }) => databases.includes(service))
     const now = saved?.image && facts.live.images.get(saved.image)
@@ -124,7 +199,7 @@ function writersOf({ facts, snapshot, plan }: RestoreStep): Record<string, Write
             store.source,
             {
               image: saved.image,
-              imageId: (now && snapshot.importedAt ? now.id : saved.imageId) ?? '',
+              imageId: (now && isImported ? now.id : saved.imageId) ?? '',
               restored: true,
             },
           ],
