@@ -24,18 +24,25 @@ export async function exportSnapshot(snapshot: Snapshot, file: string, options: 
   const folder = dirname(file)
   const name = partialName()
   const partial = join(folder, name)
-  const tar = pack()
+  let tar: Pack | undefined
   try {
     await clearLeftovers(folder)
-    void addFiles(tar, snapshot, new Meter(options, snapshot.bytes)).catch((error: Error) => tar.destroy(error))
+    tar = packSnapshot(snapshot, options)
     await writePart(folder, name, tar as AsyncIterable<Uint8Array>)
     await flush(partial)
     await rename(partial, file)
   } catch (error) {
-    tar.destroy()
+    tar?.destroy()
     await discard(partial)
     throw diskError('write', file, error)
   }
+}
+
+/** The bytes of an export. */
+export function packSnapshot(snapshot: Snapshot, watch: Watch = {}): Pack {
+  const tar = pack()
+  void addFiles(tar, snapshot, new Meter(watch, snapshot.bytes)).catch((error: Error) => tar.destroy(error))
+  return tar
 }
 
 /** As `sha256sum` writes it. */

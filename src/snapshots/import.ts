@@ -1,12 +1,14 @@
-import { createReadStream } from 'node:fs'
+import { createReadStream, existsSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { Readable } from 'node:stream'
 import { buffer } from 'node:stream/consumers'
 import { extract, type Header } from 'tar-stream'
 import { messageOf, SitectlError } from '../lib/errors.js'
 import { TarCheck } from '../lib/tar.js'
 import { entryRules } from './entry-rules.js'
-import { CHECKSUM_FILE, checksumLine } from './export.js'
+import { CHECKSUM_FILE, checksumLine, packSnapshot } from './export.js'
 import { damagedError, diskError, stopIfInterrupted, unsafeError } from './failures.js'
-import { addSnapshot, type Snapshot } from './library.js'
+import { addSnapshot, findSnapshot, type Snapshot } from './library.js'
 import { MANIFEST_FILE, type Manifest, parseManifest, partsOf, type SavedStore, SMALL_FILE_BYTES } from './manifest.js'
 import { checkNewName, isSnapshotName } from './names.js'
 import { checkPart, READ_BYTES, unpackStore, writePart } from './parts.js'
@@ -99,7 +101,10 @@ async function checkStore(chunks: AsyncIterable<Buffer>, store: SavedStore, file
 
 async function* entriesOf(file: string, signal: AbortSignal | undefined): AsyncGenerator<Entry> {
   const tar = extract()
-  const input = createReadStream(file, { highWaterMark: READ_BYTES, signal })
+  // A removed site has no checkout to export from, so its snapshot's folder is taken as it is.
+  const input: Readable = existsSync(join(file, MANIFEST_FILE))
+    ? Readable.from(packSnapshot(findSnapshot(dirname(file), basename(file)), { signal }))
+    : createReadStream(file, { highWaterMark: READ_BYTES, signal })
   input.on('error', (error) => tar.destroy(error)).pipe(tar as unknown as NodeJS.WritableStream)
   async function* explained<T>(items: AsyncIterable<T>): AsyncGenerator<T> {
     try {

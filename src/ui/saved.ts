@@ -1,4 +1,4 @@
-import { abridge } from '../lib/text.js'
+import { abridge, commandText } from '../lib/text.js'
 import type { SnapshotReason } from '../reconcile/causes.js'
 import type { Snapshot } from '../snapshots/library.js'
 import { adviceLine } from './advice.js'
@@ -14,11 +14,12 @@ const LEFT_OUT: Record<string, string> = {
 
 /** A manifest may come from a later sitectl, with a kind that is not known here. */
 export function snapshotReasonText(reason: Snapshot['cause']): string {
-  const texts: Record<SnapshotReason['kind'], string> = {
+  const texts: Record<SnapshotReason['kind'] | 'remove', string> = {
     asked: 'on request',
     clean: 'before clean',
     reset: 'before --reset-init',
     restore: `before the restore of ${reason.snapshot}`,
+    remove: 'before the site was removed',
     down: 'before down',
     wipe: 'before removing volumes',
     init: 'before init runs again',
@@ -27,11 +28,14 @@ export function snapshotReasonText(reason: Snapshot['cause']): string {
   return Object.hasOwn(texts, reason.kind) ? texts[reason.kind as SnapshotReason['kind']] : reason.kind
 }
 
-export function savedLines({ name, bytes, stores, automatic, cause, leftOut }: Snapshot): Line[] {
+export function savedLines({ name, bytes, stores, automatic, cause, leftOut, folder }: Snapshot): Line[] {
+  const wayBack = cause.folderGone
+    ? `Get it back, in a checkout of the site: ${commandText(['sitectl', 'snapshot', 'import', folder])} && sitectl snapshot restore ${name}`
+    : `Get it back: sitectl ${automatic ? 'undo' : `snapshot restore ${name}`}`
   return [
     `Saved the snapshot ${name}: ${abridge(stores.map((store) => store.name))} (${size(bytes)})`,
     ...leftOut.map((each) => paint('dim', `  Left out: ${each.name} (${LEFT_OUT[each.reason] ?? each.reason})`)),
-    adviceLine(`Get it back: sitectl ${automatic ? 'undo' : `snapshot restore ${name}`}`),
+    adviceLine(wayBack),
     ...(cause.kind === 'clean' ? [adviceLine(`Delete it too: sitectl snapshot delete ${name}`)] : []),
   ]
 }

@@ -11,7 +11,11 @@ export default class Import extends CheckoutCommand {
   static override description = "It changes none of the site's data until you restore it."
   static override examples = ['sitectl snapshot import ~/shop.tar']
   static override args = {
-    file: Args.string({ required: true, ignoreStdin: true, description: 'A file from snapshot export.' }),
+    file: Args.string({
+      required: true,
+      ignoreStdin: true,
+      description: "A file from snapshot export, or the folder of a removed site's snapshot.",
+    }),
   }
   static override flags = {
     name: Flags.string({ description: 'Give it this name instead of its own.', helpValue: 'NAME' }),

@@ -9,7 +9,7 @@ export interface DataElsewhere {
   stores: string[]
 }
 
-const BEFORE_DELETING = ['clean', 'reset', 'wipe']
+const BEFORE_DELETING = ['clean', 'reset', 'wipe', 'remove']
 
 /** What was deleted in an earlier step than the one that is undone, as by a `down -v` before a `clean`. */
 export function deletedEarlier({ survey }: RestoreFacts, undone: Snapshot, all: Snapshot[]): DataElsewhere[] {

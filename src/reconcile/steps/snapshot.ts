@@ -25,7 +25,10 @@ export async function runSnapshot(run: Run, step: SnapshotStep): Promise<undefin
     name,
     automatic,
     cause: reason,
-    site: { project: facts.identity.name ?? folderName(dir), rootCommits: history },
+    site: {
+      project: facts.identity.name ?? folderName(dir),
+      rootCommits: history.length > 0 ? history : (facts.stored.record.history ?? []),
+    },
     git,
     leftOut: [...contents.leftOut, ...unreadable.map((path) => ({ name: path, reason: 'unreadable' }))],
     stores: stores.map((store) => ({

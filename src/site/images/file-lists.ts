@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import * as z from 'zod/mini'
 import { readCached } from '../../cache/entry.js'
@@ -16,6 +17,10 @@ export type FileList = z.infer<typeof listSchema>
 
 export function saveFileList(dir: string, service: string, { content, digests }: FileList): void {
   saveCached(listFile(dir, service), { content, digests })
+}
+
+export function forgetFileList(dir: string, service: string): void {
+  rmSync(listFile(dir, service), { force: true })
 }
 
 /** How today's files differ from those with the fingerprint `built`, if their list is still there. */
