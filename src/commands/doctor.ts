@@ -6,7 +6,7 @@ import { checkLines } from '../ui/checks.js'
 export default class Doctor extends BaseCommand {
   static override summary = 'Check that this machine can run sites, and say how to fix what is wrong.'
   static override description =
-    "Looks at Node, Docker, Compose, Buildx, the daemon, sitectl's folders, the saved contexts and the plugins. Exits 1 when one of them is broken."
+    "Looks at Node, Docker, Compose, Buildx, the daemon, sitectl's folders, the saved contexts, the plugins and the one that this site needs. Exits 1 when one of them is broken."
   static override examples = ['sitectl doctor']
 
   protected async execute(): Promise<{ checks: Check[] }> {

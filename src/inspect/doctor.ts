@@ -8,10 +8,14 @@ import { SitectlError } from '../lib/errors.js'
 import { packageRoot } from '../lib/package-root.js'
 import { abridge, commandText } from '../lib/text.js'
 import { isOlder } from '../lib/versions.js'
+import { installCommand } from '../plugins/find.js'
 import { type ListedPlugin, listPlugins } from '../plugins/list.js'
+import { LOCK_FILE, releaseText } from '../plugins/lock-file.js'
+import { chooseCheckout } from '../state/checkout.js'
 import { readConfig } from '../state/contexts.js'
 import { stateFolders } from '../state/folders.js'
 import { checkBuildx } from './buildx.js'
+import { type SitePlugin, sitePlugin } from './site-plugin.js'
 
 export interface Check {
   name: string
@@ -22,14 +26,17 @@ export interface Check {
   fix: string[]
 }
 
+const SITE_CHECK = "Site's plugin"
+
 export async function runChecks(signal?: AbortSignal): Promise<Check[]> {
   const target = { dir: process.cwd(), env: process.env, signal }
-  const [docker, compose, daemon, contexts, plugins] = await Promise.all([
+  const [docker, compose, daemon, contexts, plugins, site] = await Promise.all([
     attempt('Docker', () => dockerVersion(target)),
     attempt('Compose', () => checkCompose(target)),
     attempt('Daemon', () => daemonVersion(target)),
     attempt('Contexts', savedContexts),
     listPlugins().then(pluginChecks, (error: unknown) => [failed('Plugins', error)]),
+    sitePluginChecks().catch((error: unknown) => [failed(SITE_CHECK, error)]),
   ])
   const buildx = compose.status === 'ok' ? [await attempt('Buildx', () => checkBuildx(target, compose.message))] : []
   signal?.throwIfAborted()
@@ -47,6 +54,7 @@ export async function runChecks(signal?: AbortSignal): Promise<Check[]> {
     folderCheck('Cache folder', cache, 'SITECTL_CACHE_DIR', 'warning'),
     contexts,
     ...plugins,
+    ...site,
   ]
 }
 
@@ -96,13 +104,48 @@ function folderCheck(name: string, folder: string, variable: string, severity: C
 }
 
 function pluginChecks(plugins: ListedPlugin[]): Check[] {
-  const working = plugins.flatMap(({ name, source, error }) => (error ? [] : [`${name} (${source})`]))
+  const working = plugins.flatMap((plugin) => (plugin.error ? [] : [`${releaseText(plugin)} (${plugin.source})`]))
   const broken = plugins.flatMap(({ name, path, error }) => {
     if (!error) return []
     const found = failed(`Plugin ${name}`, error)
     return [found.fix.length > 0 ? found : { ...found, fix: [`Repair or remove ${path}`] }]
   })
   return [check('Plugins', 'ok', abridge(working, 8) || 'none'), ...broken]
+}
+
+async function sitePluginChecks(): Promise<Check[]> {
+  // What keeps sitectl from choosing a checkout is for the check of the contexts to report.
+  const choice = await chooseCheckout(undefined, { useCurrent: false }).catch((error: unknown) => {
+    if (!(error instanceof SitectlError)) throw error
+  })
+  const found = choice?.kind === 'local' ? await sitePlugin(choice.checkout) : undefined
+  return found ? [sitePluginCheck(found)] : []
+}
+
+export function sitePluginCheck({ name, locked, installed, needsFolder }: SitePlugin): Check {
+  const install = installCommand(locked ?? { name })
+  const say = (status: Check['status'], message: string, ...fix: string[]): Check =>
+    check(SITE_CHECK, status, message, fix)
+  if (!locked && !installed)
+    return say('error', `This site needs the plugin ${name}, which is missing or broken.`, `Install it: ${install}`)
+  if (!locked) {
+    const message = `This site has no ${LOCK_FILE} for ${name}, so each new release changes it.`
+    return say('warning', message, 'Lock it to the installed version: sitectl upgrade')
+  }
+  const start = `This site is locked to ${releaseText(locked)}`
+  if (!installed) {
+    const need = needsFolder
+      ? 'Commands in its definition take files from it.'
+      : `The site runs without it; only "sitectl ${name} ..." and upgrade need it.`
+    return say('warning', `${start}, which is missing or broken. ${need}`, `Install it: ${install}`)
+  }
+  if (installed.version === locked.version) return say('ok', `${start}, which is installed.`)
+  return say(
+    'warning',
+    `${start}, but the plugin's own commands come from the installed ${releaseText(installed)}.`,
+    'Move the site to that version: sitectl upgrade',
+    ...(installed.source === 'bundled' ? [] : [`Or install the site's: ${install}`]),
+  )
 }
 
 function attempt(name: string, look: () => Promise<string>): Promise<Check> {

@@ -1,7 +1,10 @@
-import { resolve } from 'node:path'
+import { existsSync } from 'node:fs'
+import { join, resolve } from 'node:path'
 import { SitectlError } from '../lib/errors.js'
+import { commandText } from '../lib/text.js'
 import { bundledCandidates, executableCandidate, installedCandidates } from './candidates.js'
-import { type Candidate, likelyName, loadPlugin, type Plugin } from './plugin.js'
+import type { PluginLock } from './lock-file.js'
+import { type Candidate, likelyName, loadPlugin, PLUGIN_FILE, type Plugin } from './plugin.js'
 import { PLUGIN_NAME } from './schema.js'
 
 export function isFolderReference(reference: string): boolean {
@@ -33,6 +36,23 @@ export async function findPlugin(reference: string, checkoutDir: string): Promis
   throw new SitectlError(`There is no plugin named "${reference}".`, {
     code: 'PluginNotFound',
     details: broken,
-    advice: ['See those that there are: sitectl plugins', 'Install one: sitectl plugins install PACKAGE'],
+    advice: ['See those that there are: sitectl plugins', `Install it: ${installCommand({ name: reference })}`],
   })
+}
+
+/** The folder of a locked site's plugin, in any version. It reads no plugin, and no broken one can stop the site. */
+export function findLockedFolder(locked: PluginLock['plugin']): string | undefined {
+  const isIt = (candidate: Candidate): boolean =>
+    (candidate.label === locked.package || likelyName(candidate) === locked.name) &&
+    existsSync(join(candidate.path, PLUGIN_FILE))
+  try {
+    return (installedCandidates().find(isIt) ?? bundledCandidates().find(isIt))?.path
+  } catch (error) {
+    if (error instanceof SitectlError) return undefined
+    throw error
+  }
+}
+
+export function installCommand({ name, package: packageName = name, version }: PluginLock['plugin']): string {
+  return commandText(['sitectl', 'plugins', 'install', version ? `${packageName}@${version}` : packageName])
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import { SitectlError } from '../lib/errors.js'
 import { realPathIfPresent } from '../lib/files.js'
+import { readJson } from '../lib/json-file.js'
 import { invalidFile } from '../lib/text-file.js'
 import { readYaml } from '../lib/yaml-file.js'
 import { type CreateDefinition, pluginFileSchema } from './schema.js'
@@ -18,7 +19,13 @@ export interface Candidate {
   label: string
 }
 
-export interface Plugin extends Candidate {
+/** What a plugin's package.json says, if it has one. */
+export interface PackageFacts {
+  package?: string
+  version?: string
+}
+
+export interface Plugin extends Candidate, PackageFacts {
   name: string
   description: string
   /** The real path of its plugin.yaml, or the executable. */
@@ -46,6 +53,12 @@ export function brokenPluginError({ label, source }: Candidate, problem: string,
   })
 }
 
+export function packageOf(folder: string): PackageFacts {
+  const { name, version } = (readJson(join(folder, 'package.json')) ?? {}) as Record<string, unknown>
+  const asText = (value: unknown): string | undefined => (typeof value === 'string' && value) || undefined
+  return { package: asText(name), version: asText(version) }
+}
+
 export function folderOf({ source, path }: Candidate): string | undefined {
   return source === 'executable' ? undefined : path
 }
@@ -61,5 +74,5 @@ function readPluginFolder(candidate: Candidate): Plugin {
   const declared = readYaml(file, pluginFileSchema)
   if (!declared) throw invalidFile(`${file} does not exist.`)
   const { name, description = '', create_definitions: definitions } = declared
-  return { ...candidate, name, description, file, definitions }
+  return { ...candidate, ...packageOf(candidate.path), name, description, file, definitions }
 }

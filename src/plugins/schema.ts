@@ -1,7 +1,7 @@
 import * as z from 'zod/mini'
 import { artifactsSchema } from './artifact-schema.js'
 import { siteCommandsSchema } from './command-schema.js'
-import { command, distinct, innerPath, optional, text, word } from './schema-parts.js'
+import { command, distinct, innerPath, optional, text, variableName, word } from './schema-parts.js'
 
 const commands = z.array(command)
 
@@ -14,6 +14,15 @@ const image = z.strictObject({
   inputs: optional(z.array(text), 'Globs, relative to the build context, that narrow what OnChange watches.'),
 })
 
+const option = z.strictObject({
+  key: variableName.check(z.describe('The variable in the env file that gets the answer.')),
+  description: optional(z.string(), 'The question that `create` asks.'),
+  default: optional(
+    z.union([z.string(), z.number(), z.boolean()], { error: 'must be text' }),
+    'Without one, an answer is required.',
+  ),
+})
+
 export const definitionSchema = z.strictObject({
   name: text,
   default: optional(z.boolean(), 'Without a default, the first definition applies.'),
@@ -21,6 +30,10 @@ export const definitionSchema = z.strictObject({
   template: optional(text, 'A folder in the plugin that `create` copies.'),
   docker_compose_repo: optional(text, 'A git repository that `create` clones.'),
   docker_compose_branch: z.optional(text),
+  options: optional(
+    z.array(option).check(distinct(({ key }) => key, 'repeats a key')),
+    'Settings that `create` asks for, or takes from --set.',
+  ),
   init_artifacts: optional(
     artifactsSchema,
     'Files that must exist before the site starts. Left out: file secrets and required env files.',
@@ -66,6 +79,9 @@ export const siteFileSchema = z
       z.array(innerPath).check(z.minLength(1)),
       'The Compose files, if Compose does not find them.',
     ),
+    init_artifacts: optional(artifactsSchema, "Added to the definition's. One with the same path replaces its own."),
+    first_start: optional(commands, "Run after the definition's."),
+    commands: optional(siteCommandsSchema, "Added to the definition's. One with the same name replaces its own."),
     create_definitions: z.optional(definitions),
   })
   .check(

@@ -1,4 +1,7 @@
 import { SitectlError } from '../lib/errors.js'
+import { installCommand } from '../plugins/find.js'
+import { releaseText } from '../plugins/lock-file.js'
+import { packageOf } from '../plugins/plugin.js'
 import type { Site } from './site.js'
 
 const VARIABLE = 'SITECTL_PLUGIN_DIR'
@@ -8,12 +11,26 @@ export function pluginDirEnv({ pluginDir }: Site): NodeJS.ProcessEnv {
   return { [VARIABLE]: pluginDir }
 }
 
-/** Call it before these commands run. Throws if one of them names a plugin's folder that is not there; returns warnings. */
-export function checkPluginDir(site: Site, commands: (string | string[])[]): string[] {
-  const needed = commands.flat().some((text) => text.includes(VARIABLE))
-  if (!needed || !site.plugin || site.pluginDir) return []
-  throw new SitectlError(`A command of this site uses ${VARIABLE}, but the plugin ${site.plugin} has no folder here.`, {
-    code: 'PluginNotFound',
-    advice: ['See the plugins: sitectl plugins'],
-  })
+export function usesPluginDir(commands: (string | string[])[]): boolean {
+  return commands.flat().some((text) => text.includes(VARIABLE))
+}
+
+/**
+ * Call it before these commands run. Throws if one of them names a plugin's folder that is not there. Another release
+ * than the locked one only gives a warning: to refuse would let every new release stop the site.
+ */
+export function checkPluginDir({ plugin, pluginDir, locked }: Site, commands: (string | string[])[]): string[] {
+  if (!plugin || !usesPluginDir(commands)) return []
+  if (!pluginDir) {
+    const wanted = locked ?? { name: plugin }
+    throw new SitectlError(
+      `A command of this site uses ${VARIABLE}, but the plugin ${releaseText(wanted)} has no folder on this machine.`,
+      { code: 'PluginNotFound', advice: [`Install it: ${installCommand(wanted)}`] },
+    )
+  }
+  const { version } = packageOf(pluginDir)
+  if (!locked || version === locked.version) return []
+  return [
+    `This site is locked to ${releaseText(locked)}, but a command takes files from the installed ${releaseText({ name: plugin, version })}. To make them match, run sitectl upgrade, or ${installCommand(locked)}`,
+  ]
 }

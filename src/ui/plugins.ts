@@ -1,5 +1,8 @@
+import type { Check } from '../inspect/doctor.js'
+import type { SitePlugin } from '../inspect/site-plugin.js'
 import type { ListedPlugin } from '../plugins/list.js'
 import type { Plugin } from '../plugins/plugin.js'
+import { adviceLine } from './advice.js'
 import { GOOD, type Line, paint } from './output.js'
 import { tableLines } from './table.js'
 
@@ -7,15 +10,16 @@ export function pluginLines(plugins: ListedPlugin[]): Line[] {
   const rows = plugins.map((plugin, index) => {
     const hidden = plugins.slice(0, index).some(({ name, source }) => name === plugin.name && source !== 'checkout')
     const source = hidden ? `${plugin.source} (hidden by the one above)` : plugin.source
-    if (plugin.error) return [plugin.name, source, paint('red', 'broken'), '']
+    if (plugin.error) return [plugin.name, '', source, paint('red', 'broken'), '']
     return [
       plugin.name,
+      plugin.version ?? '-',
       source,
       plugin.definitions.map(({ name }) => name).join(', '),
       plugin.description.split('\n')[0] ?? '',
     ]
   })
-  return tableLines(['NAME', 'SOURCE', 'DEFINITIONS', 'DESCRIPTION'], rows)
+  return tableLines(['NAME', 'VERSION', 'SOURCE', 'DEFINITIONS', 'DESCRIPTION'], rows)
 }
 
 export function pluginDocument(plugin: ListedPlugin): object {
@@ -27,7 +31,23 @@ export function pluginDocument(plugin: ListedPlugin): object {
     description,
     default: isDefault,
   }))
-  return { name, source, path, description: plugin.description, definitions }
+  const { package: packageName = null, version = null, description } = plugin
+  return { name, package: packageName, version, source, path, description, definitions }
+}
+
+export function sitePluginLines({ message, fix }: Check): Line[] {
+  return ['', message, ...fix.map(adviceLine)]
+}
+
+export function sitePluginDocument({ name, locked, installed }: SitePlugin): object {
+  return {
+    plugin: name,
+    package: locked?.package ?? installed?.package ?? null,
+    locked: locked !== undefined,
+    lockedVersion: locked?.version ?? null,
+    installed: installed !== undefined,
+    installedVersion: installed?.version ?? null,
+  }
 }
 
 export function addedLines({ name, source }: Plugin): Line[] {

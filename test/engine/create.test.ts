@@ -24,7 +24,7 @@ test('--setup-only stops after init, and the first up does the rest', async ({ s
   expect(
     (await site.json('create shop/large --path . --setup-only --default-context')).steps.map(({ kind }) => kind),
   ).toEqual(['init'])
-  expect(site.files()).toEqual(['.gitignore', 'compose.yaml', 'secrets', SECRET.path, 'sitectl.yaml'])
+  expect(site.files()).toEqual(['.gitignore', 'compose.yaml', 'secrets', SECRET.path, 'sitectl.lock', 'sitectl.yaml'])
   expect(site.read('sitectl.yaml')).toBe('plugin: shop\ndefinition: large\n')
   expect(site.read('.gitignore')).toContain(`/${SECRET.path}\n`)
   expect(await site.json('config get-contexts')).toMatchObject({
@@ -70,7 +70,9 @@ test("a repository is cloned, from the definition's branch or the one given", as
   await home.ok('create shop/git --path a --setup-only')
   await home.ok('create shop --path b --setup-only --template-repo ../repo --template-branch next')
   expect([home.read('a/branch'), home.read('b/branch')]).toEqual(['stable', 'next'])
-  expect((await sandbox.site({}, 'home/a').git('status --porcelain')).stdout).toBe('?? .gitignore\n?? sitectl.yaml')
+  expect((await sandbox.site({}, 'home/a').git('status --porcelain')).stdout).toBe(
+    '?? .gitignore\n?? sitectl.lock\n?? sitectl.yaml',
+  )
 })
 
 test('a terminal is asked for what was not given', async ({ sandbox }) => {

@@ -15,7 +15,7 @@ test('a working machine passes, and nothing is written', { tags: 'versions' }, a
   const root = sandbox.site({}, '.')
   const { stdout } = await root.ok('doctor')
   expect(stdout).toContain(await sandbox.docker('version', '--format', '{{.Server.Version}}'))
-  expect(stdout).toMatch(/✓ Plugins +drupal-example \(bundled\)/)
+  expect(stdout).toMatch(/✓ Plugins +drupal-example [\d.]+ \(bundled\)/)
   expect(root.files()).toEqual(['home'])
 })
 

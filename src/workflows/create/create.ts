@@ -4,21 +4,20 @@ import { stringify } from 'yaml'
 import { readCacheEntry } from '../../cache/entry.js'
 import { SitectlError } from '../../lib/errors.js'
 import { realPathIfPresent } from '../../lib/files.js'
-import { addToGitignore, unignored } from '../../lib/gitignore.js'
 import { commandText } from '../../lib/text.js'
+import { LOCK_FILE, lockText, makeLock } from '../../plugins/lock-file.js'
 import type { Plugin } from '../../plugins/plugin.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
-import { generatedSecretFiles } from '../../site/artifacts/kinds.js'
-import { loadSite } from '../../site/site.js'
+import { hashTemplate } from '../../plugins/template.js'
+import { chooseDefinition, loadSite, readSiteFile } from '../../site/site.js'
 import { type Checkout, checkoutAt, SITE_FILE } from '../../state/checkout.js'
 import { editContext } from '../../state/context-edit.js'
 import type { Context, SavedConfig } from '../../state/context-schema.js'
 import { updateConfig, withContext } from '../../state/context-store.js'
 import { readConfig } from '../../state/contexts.js'
 import { withCheckoutLock } from '../../state/lock.js'
-import { addToDockerignore, dockerignoreChanges } from '../adopt/ignore-secrets.js'
-import { surveyProject } from '../adopt/survey.js'
-import { type FileSource, fetchFiles, fileSourceOf, type SourceFlags } from './fetch-files.js'
+import { type FileSource, fetchFiles, fileSourceOf, lastingFlags, type SourceFlags } from './fetch-files.js'
+import { ignoreArtifacts } from './ignore-artifacts.js'
 import { entriesOf, notEmptyError } from './new-folder.js'
 
 // Files are gathered out of sight and moved up once complete, so that a rerun can tell them from the user's.
@@ -54,28 +53,11 @@ export async function createCheckout(request: CreateRequest, note: (message: str
     if (made && entriesOf(dir).length === 0) rmdirSync(dir)
     throw error
   }
-  const { init_artifacts = [] } = request.definition
-  addToGitignore(
-    dir,
-    await unignored(
-      dir,
-      init_artifacts.map(({ path }) => path),
-    ),
-  )
   const checkout = { ...checkoutAt(dir, context), signal: request.signal }
-  await keepSecretsOutOfBuilds(checkout)
-  return checkout
-}
-
-async function keepSecretsOutOfBuilds(checkout: Checkout): Promise<void> {
   // A repository may bring a definition of its own.
-  const secretFiles = generatedSecretFiles(checkout.dir, (await loadSite(checkout)).definition.init_artifacts)
-  if (secretFiles.length === 0) return
-  // The reconcile that follows reports a project that cannot load, and stops a build that would copy a secret.
-  const survey = await surveyProject(checkout).catch((error: unknown) => {
-    if (!(error instanceof SitectlError) || checkout.signal?.aborted) throw error
-  })
-  if (survey) addToDockerignore(checkout.dir, dockerignoreChanges(checkout.dir, survey.model, secretFiles))
+  const site = await loadSite(checkout)
+  await ignoreArtifacts(site.checkout, site.definition)
+  return checkout
 }
 
 /** Throws unless the folder is empty, or holds this plugin's site that has yet to start. */
@@ -123,14 +105,29 @@ async function gather(
   try {
     discard()
     await fetchFiles(source, staging, signal)
+    const hashes = hashTemplate(staging)
     // A repository that brings its own knows best what it needs.
     const siteFile = join(staging, SITE_FILE)
     if (!existsSync(siteFile))
       writeFileSync(siteFile, stringify({ plugin: plugin.name, definition: definition.name }), { flag: 'wx' })
+    writeLock(request, staging, hashes)
     renameSync(staging, join(dir, GATHERED))
   } finally {
     discard()
   }
+}
+
+/** A repository that is a site already keeps its lock, and one with a definition of its own needs none. */
+function writeLock({ plugin, definition, source }: CreateRequest, dir: string, hashes: Map<string, string>): void {
+  const file = join(dir, LOCK_FILE)
+  const declared = readSiteFile(dir)
+  if (existsSync(file) || declared?.plugin !== plugin.name) return
+  const locked = chooseDefinition(
+    plugin.definitions,
+    declared.definition ?? definition.name,
+    `The plugin ${plugin.name}`,
+  )
+  writeFileSync(file, lockText(makeLock(plugin, locked, hashes, lastingFlags(source))), { flag: 'wx' })
 }
 
 function moveUp(dir: string): void {

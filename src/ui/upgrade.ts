@@ -1,0 +1,101 @@
+import { stringify } from 'yaml'
+import { isOlder } from '../lib/versions.js'
+import { LOCK_FILE, type PluginLock, releaseText } from '../plugins/lock-file.js'
+import { SITE_FILE } from '../state/checkout.js'
+import type { FileChange, KeepReason } from '../workflows/upgrade/file-changes.js'
+import type { UpgradePlan } from '../workflows/upgrade/plan.js'
+import { differenceLines, fileDifference, textDifference } from './difference.js'
+import { GOOD, type Line, paint } from './output.js'
+
+const REASONS: Record<KeepReason, string> = {
+  edited: "edited here (- this site's, + the template's)",
+  differs: "differs, and may have been edited here (- this site's, + the template's)",
+  deleted: 'deleted here, so it is not added again',
+  dropped: 'edited here; the template no longer has it',
+  blocked: 'a folder, file or symlink of this site is in its place',
+  'other-compose-file': "not added, since this site's Compose file has another name",
+}
+
+/** The plan, with the differences. */
+export function upgradeLines(plan: UpgradePlan): Line[] {
+  const { from, to, files, editsSiteFile, hasChanges } = plan
+  const definition = definitionDifference(plan)
+  const row = (action: string, path: string, note?: string): Line => [
+    paint(action === 'keep' ? 'yellow' : 'cyan', `  ${action.padEnd(6)}`),
+    ` ${path}${note ? `: ${note}` : ''}`,
+  ]
+  return [
+    ...(hasChanges ? [paint('bold', heading(from, to))] : []),
+    ...files.flatMap((change) => (change.action === 'keep' ? [] : [row(change.action, change.path)])),
+    ...(editsSiteFile ? [row('write', SITE_FILE, `the definition is "${to.definition.name}"`)] : []),
+    ...(hasChanges ? [row('write', LOCK_FILE, definition.length > 0 ? 'the definition changes' : undefined)] : []),
+    ...differenceLines(definition),
+    ...files.flatMap((change) =>
+      change.action === 'keep'
+        ? [row('keep', change.path, REASONS[change.reason]), ...differenceLines(differenceOf(change) ?? [])]
+        : [],
+    ),
+  ]
+}
+
+export function upgradeWarnings({ from, to }: UpgradePlan): string[] {
+  const [locked, installed] = [from?.plugin.version, to.plugin.version]
+  // A release's own previews have the longer name, yet come before it.
+  const isBack = locked && installed && isOlder(installed, locked) && !locked.startsWith(`${installed}-`)
+  const known = from?.definition.options?.map(({ key }) => key) ?? []
+  const gained = from ? (to.definition.options ?? []).filter(({ key }) => !known.includes(key)) : []
+  return [
+    ...(isBack ? [`The installed ${releaseText(to.plugin)} is older than the site's ${locked}.`] : []),
+    ...gained.map(
+      ({ key, description }) =>
+        `The plugin has a new option, ${key}${description ? ` (${description})` : ''}. Set it in the env file if you need to.`,
+    ),
+  ]
+}
+
+export function upgradedLines({ to, files, hasChanges }: UpgradePlan): Line[] {
+  if (!hasChanges) return [[GOOD, ` The site is up to date with ${releaseText(to.plugin)}.`]]
+  const hasKept = files.some(({ action }) => action === 'keep')
+  return [
+    [GOOD, ` The site is now locked to ${releaseText(to.plugin)}. Commit ${LOCK_FILE} with the changed files.`],
+    ...(hasKept
+      ? ['Bring what you need into the kept files. To see them again: sitectl upgrade --dry-run --diff']
+      : []),
+    'Apply it with: sitectl up',
+  ]
+}
+
+export function upgradeDocument(plan: UpgradePlan): object {
+  const { from, to, files, hasChanges } = plan
+  const release = ({ plugin, definition }: PluginLock) => ({
+    version: plugin.version ?? null,
+    definition: definition.name,
+  })
+  return {
+    plugin: to.plugin.name,
+    from: from ? release(from) : null,
+    to: release(to),
+    upToDate: !hasChanges,
+    definitionDiff: definitionDifference(plan).join('\n'),
+    files: files.map((change) => ({
+      path: change.path,
+      action: change.action,
+      ...(change.action === 'keep' && { reason: change.reason, diff: differenceOf(change)?.join('\n') }),
+    })),
+  }
+}
+
+function heading(from: PluginLock | undefined, { plugin }: PluginLock): string {
+  if (!from) return `Lock this site to ${releaseText(plugin)}:`
+  if (from.plugin.version === plugin.version) return `Take the changes in ${releaseText(plugin)}:`
+  return `Move from ${releaseText(from.plugin)} to ${plugin.version ?? 'the installed version'}:`
+}
+
+function definitionDifference({ from, to }: UpgradePlan): string[] {
+  return from ? textDifference(stringify(from.definition), stringify(to.definition)) : []
+}
+
+function differenceOf({ path, reason, ours, theirs }: FileChange & { action: 'keep' }): string[] | undefined {
+  const isShown = theirs && (ours || reason === 'other-compose-file')
+  return isShown ? fileDifference(path, ours ?? Buffer.alloc(0), theirs) : undefined
+}

@@ -1,0 +1,28 @@
+import { SitectlError } from '../../lib/errors.js'
+import { addToGitignore, unignored } from '../../lib/gitignore.js'
+import { unique } from '../../lib/lists.js'
+import type { CreateDefinition } from '../../plugins/schema.js'
+import { generatedPaths } from '../../plugins/template.js'
+import { generatedSecretFiles } from '../../site/artifacts/kinds.js'
+import type { Checkout } from '../../state/checkout.js'
+import { addToDockerignore, dockerignoreChanges } from '../adopt/ignore-secrets.js'
+import { surveyProject } from '../adopt/survey.js'
+
+/** Keeps a definition's artifacts, and `others`, out of git, and its generated secrets out of builds. */
+export async function ignoreArtifacts(
+  checkout: Checkout,
+  definition: CreateDefinition,
+  others: string[] = [],
+): Promise<void> {
+  const { dir } = checkout
+  const { init_artifacts: artifacts = [] } = definition
+  const paths = unique([...artifacts.map(({ path }) => path), ...generatedPaths(definition), ...others])
+  addToGitignore(dir, await unignored(dir, paths))
+  const secretFiles = generatedSecretFiles(dir, artifacts)
+  if (secretFiles.length === 0) return
+  // The next reconcile reports a project that cannot load, and stops a build that would copy a secret.
+  const survey = await surveyProject(checkout).catch((error: unknown) => {
+    if (!(error instanceof SitectlError) || checkout.signal?.aborted) throw error
+  })
+  if (survey) addToDockerignore(dir, dockerignoreChanges(dir, survey.model, secretFiles))
+}

@@ -1,0 +1,119 @@
+import { mkdirSync, mkdtempSync, readdirSync, rmdirSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import writeFileAtomic from 'write-file-atomic'
+import { isMap, isScalar, stringify } from 'yaml'
+import { SitectlError } from '../../lib/errors.js'
+import { fileError, statIfPresent } from '../../lib/files.js'
+import { invalidFile, readTextFile } from '../../lib/text-file.js'
+import { parseYaml } from '../../lib/yaml-file.js'
+import { LOCK_FILE, lockText, type PluginLock } from '../../plugins/lock-file.js'
+import { readSiteFile, withAdditions } from '../../site/site.js'
+import { type Checkout, SITE_FILE } from '../../state/checkout.js'
+import { withCheckoutLock } from '../../state/lock.js'
+import { ignoreArtifacts } from '../create/ignore-artifacts.js'
+import { type FileChange, fileChanges } from './file-changes.js'
+import { planUpgrade, type UpgradeOptions, type UpgradePlan } from './plan.js'
+
+export interface UpgradeDialogue {
+  note(message: string): void
+  /** Shows a plan that has changes. Returns only on a yes. */
+  confirm(plan: UpgradePlan): Promise<void>
+}
+
+/** Moves a site's files and lock to the installed plugin. It starts and stops nothing. */
+export async function upgrade(
+  checkout: Checkout,
+  options: UpgradeOptions & { dryRun: boolean },
+  { note, confirm }: UpgradeDialogue,
+): Promise<UpgradePlan> {
+  const scratch = mkdtempSync(join(tmpdir(), 'sitectl-upgrade-'))
+  const template = join(scratch, 'template')
+  try {
+    if (options.dryRun) return await planUpgrade(checkout, options, template)
+    return await withCheckoutLock(checkout, note, async ({ signal }) => {
+      const plan = await planUpgrade({ ...checkout, signal }, options, template)
+      if (!plan.hasChanges) return plan
+      await confirm(plan)
+      signal.throwIfAborted()
+      checkUnchanged(plan)
+      await apply({ ...checkout, signal }, plan)
+      return plan
+    })
+  } finally {
+    rmSync(scratch, { recursive: true, force: true })
+  }
+}
+
+/** The user may have edited a file while the question waited. */
+function checkUnchanged({ comparison, files }: UpgradePlan): void {
+  const writes = (changes: FileChange[]): FileChange[] => changes.filter(({ action }) => action !== 'keep')
+  if (isDeepStrictEqual(writes(files), writes(fileChanges(comparison)))) return
+  throw new SitectlError("The site's files changed after they were listed, so nothing was upgraded.", {
+    code: 'FilesChanged',
+    advice: ['Run the command again.'],
+  })
+}
+
+/** Each file is replaced whole, and the lock last: until then its hashes still tell which files were edited. */
+async function apply(checkout: Checkout, { files, to }: UpgradePlan): Promise<void> {
+  const { dir } = checkout
+  for (const change of files) {
+    if (change.action === 'remove') changeFile(join(dir, change.path), (file) => removeFile(dir, file))
+    else if (change.action !== 'keep') writeFile(join(dir, change.path), change.content, change.mode)
+  }
+  nameDefinition(dir, to)
+  await ignoreArtifacts(checkout, withAdditions(to.definition, readSiteFile(dir)))
+  writeFile(join(dir, LOCK_FILE), lockText(to))
+}
+
+/** Changes only the one value, so that the user's comments and layout stay. */
+function nameDefinition(dir: string, { plugin, definition: { name } }: PluginLock): void {
+  const file = join(dir, SITE_FILE)
+  const text = readTextFile(file)
+  if (text === undefined) {
+    writeFile(file, stringify({ plugin: plugin.name, definition: name }))
+    return
+  }
+  if ((readSiteFile(dir)?.definition ?? name) === name) return
+  const { contents } = parseYaml(file, text).document
+  const node = isMap(contents) ? contents.get('definition', true) : undefined
+  if (!isScalar(node) || !node.range || node.type?.startsWith('BLOCK'))
+    throw invalidFile(`Cannot change "definition" in ${file}.`, `Set it to ${name}, then run the command again.`)
+  const mark = text.startsWith('\uFEFF') ? 1 : 0
+  const value = /^[\w-]+$/.test(name) ? stringify(name).trimEnd() : JSON.stringify(name)
+  writeFile(file, text.slice(0, node.range[0] + mark) + value + text.slice(node.range[1] + mark))
+}
+
+function writeFile(path: string, content: string | Buffer, mode?: number): void {
+  changeFile(path, (file) => {
+    if (statIfPresent(file)?.isDirectory()) removeEmptyFolders(file)
+    mkdirSync(dirname(file), { recursive: true })
+    writeFileAtomic.sync(file, content, { mode })
+  })
+}
+
+/** As in git, the folders that this empties go too. */
+function removeFile(dir: string, file: string): void {
+  rmSync(file)
+  for (let folder = dirname(file); folder !== dir && readdirSync(folder).length === 0; folder = dirname(folder))
+    rmdirSync(folder)
+}
+
+/** Fails at the first file. */
+function removeEmptyFolders(folder: string): void {
+  for (const entry of readdirSync(folder, { withFileTypes: true }))
+    if (entry.isDirectory()) removeEmptyFolders(join(folder, entry.name))
+  rmdirSync(folder)
+}
+
+function changeFile(file: string, operation: (file: string) => void): void {
+  try {
+    operation(file)
+  } catch (error) {
+    const failure = fileError('change', file, error)
+    failure.advice.push('The upgrade is not complete. To finish it, run it again: sitectl upgrade')
+    throw failure
+  }
+}
