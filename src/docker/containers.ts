@@ -28,6 +28,8 @@ export interface Container {
   workingDir: string | undefined
   /** The Compose files that it was started from. */
   configFiles: string[]
+  /** The services that it was started after. */
+  dependsOn: string[]
   /** Its number among the service's containers. */
   replica: number
   ports: PublishedPort[]
@@ -181,6 +183,8 @@ function fromSummary(summary: Summary): Container {
     workingDir: label('project.working_dir'),
     // A path may hold a comma, but each path starts with a slash.
     configFiles: label('project.config_files')?.split(/,(?=\/|-(?:,|$))/) ?? [],
+    // Each is SERVICE:CONDITION:RESTART.
+    dependsOn: (label('depends_on') ?? '').split(',').flatMap((each) => each.split(':')[0] || []),
     replica: Number(label('container-number') ?? 1),
     mounts,
     ports: (summary.Ports ?? []).flatMap(({ IP, PublicPort, PrivatePort, Type }) =>

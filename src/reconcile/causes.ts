@@ -19,6 +19,7 @@ export type SnapshotReason =
   | { kind: 'asked' | 'clean' | 'reset' | 'down' | 'wipe' | 'init' }
   | { kind: 'restore'; snapshot: string }
   | { kind: 'image'; services: string[] }
+  | { kind: 'remove'; folderGone: boolean }
 
 /** Why a step is planned, or a condition is false. ui/causes.ts puts it into words. */
 export type Cause =
@@ -48,3 +49,5 @@ export type Cause =
   | { kind: 'fork' | 'same-inputs'; source: string }
   | { kind: 'teardown'; project: string }
   | { kind: 'removal'; of: 'init-volume' | 'anonymous-volume' | 'volume' | 'data-folder' | 'artifact' }
+  | { kind: 'removal'; of: 'image' | 'old-image' | 'old-snapshot' | 'site' }
+  | { kind: 'stopping'; sites: string[] }

@@ -65,12 +65,22 @@ function perform(run: Run, step: Step): Promise<Observation | undefined> {
       return import('./steps/snapshot.js').then(({ runSnapshot }) => runSnapshot(run, step))
     case 'restore':
       return import('./steps/restore.js').then(({ runRestore }) => runRestore(run, step))
+    case 'copy':
+      return import('./steps/restore.js').then(({ runCopy }) => runCopy(run, step))
+    case 'reuse-images':
+      return import('./steps/reuse-images.js').then(({ runReuseImages }) => runReuseImages(run, step))
     case 'down':
       return runDown(run, step)
     case 'remove-volume':
       return runRemoveVolume(run, step)
     case 'remove-file':
       return runRemoveFile(run, step)
+    case 'remove-image':
+      return import('./steps/remove-image.js').then(({ runRemoveImage }) => runRemoveImage(run, step))
+    case 'remove-snapshot':
+      return import('./steps/remove-snapshot.js').then(({ runRemoveSnapshot }) => runRemoveSnapshot(step))
+    case 'forget':
+      return import('./steps/forget.js').then(({ runForget }) => runForget(step))
     default:
       throw new Error(`Unknown step: ${(step satisfies never as Step).kind}`)
   }

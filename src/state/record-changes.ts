@@ -6,7 +6,7 @@ import { moveAnchor, removeAnchor, setAnchor } from './anchor.js'
 import type { DatabasePasswords } from './database-passwords.js'
 import { recordFile } from './files.js'
 import { changeData } from './folders.js'
-import type { ImageRecord } from './image-record.js'
+import { type ImageRecord, withReplaced } from './image-record.js'
 import type { LastStart } from './last-start.js'
 import {
   type CheckoutRecord,
@@ -100,7 +100,8 @@ export function recordCopies(record: CheckoutRecord, copies: Record<string, stri
 
 export function recordImages(record: CheckoutRecord, images: [string, ImageRecord][]): CheckoutRecord {
   if (images.length === 0) return record
-  return save({ ...record, images: { ...record.images, ...Object.fromEntries(images) } })
+  const now = { ...record.images, ...Object.fromEntries(images) }
+  return save({ ...record, images: now, formerImages: withReplaced(record.formerImages, record.images, now) })
 }
 
 export function recordUpStarted(record: CheckoutRecord, lastStart: LastStart): CheckoutRecord {
@@ -189,6 +190,10 @@ export function recordCleaned(record: CheckoutRecord, left: Ownership, hasSnapsh
       databasePasswords: undefined,
       copies: {},
     })
+}
+
+export function recordRemoved(record: CheckoutRecord): void {
+  forget(record)
 }
 
 function save(record: CheckoutRecord): CheckoutRecord {

@@ -5,7 +5,7 @@ import { SitectlError } from '../lib/errors.js'
 import { unlessMissing } from '../lib/files.js'
 import { databasePasswordsSchema } from './database-passwords.js'
 import { recordFile, recordsFolder } from './files.js'
-import { imageRecordSchema } from './image-record.js'
+import { formerImageSchema, imageRecordSchema } from './image-record.js'
 import { lastStartSchema } from './last-start.js'
 
 // The schemas are loose, so that keys from a later sitectl survive a change.
@@ -108,6 +108,7 @@ const recordSchema = z.looseObject({
   copies: hashes,
   /** By service. */
   images: z.record(text, imageRecordSchema),
+  formerImages: z.optional(z.array(formerImageSchema)),
 })
 
 /** What must outlive the cache. It holds names and hashes, never values. Change it through record-changes.ts. */

@@ -42,6 +42,10 @@ const REMOVALS = {
   volume: 'a volume of the project',
   'data-folder': 'a data folder',
   artifact: 'a declared artifact',
+  image: 'an image that was built for the site',
+  'old-image': 'a later build has replaced it',
+  'old-snapshot': 'its site was removed long ago',
+  site: 'the site is removed',
 }
 
 const MODEL_PENDING = 'the Compose model cannot load until init has run'
@@ -129,6 +133,8 @@ export function causeText(cause: Cause, list: (names: string[]) => string = abri
       return `the containers and networks of ${cause.project}, in all profiles`
     case 'removal':
       return REMOVALS[cause.of]
+    case 'stopping':
+      return `what nothing else needs in ${abridge(cause.sites)}`
   }
 }
 

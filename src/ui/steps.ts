@@ -37,7 +37,7 @@ export function stepDocuments(steps: DoneStep[]): StepDocument[] {
 }
 
 export function isRemoval({ kind }: Step): boolean {
-  return kind === 'remove-volume' || kind === 'remove-file'
+  return kind.startsWith('remove-') || kind === 'forget'
 }
 
 export function stepTitle(step: Step): string {
@@ -105,12 +105,24 @@ function detailsOf(step: Step): StepDetails {
         ]),
         snapshot: step.snapshot.name,
       }
+    case 'copy':
+      return details(names(step.plan.stores), [`copy ${abridge(names(step.plan.stores))}`])
+    case 'reuse-images': {
+      const services = step.images.map(({ build }) => build.service)
+      return details(services, [`take its image for ${abridge(services)}`])
+    }
     case 'down':
       return details(names(step.containers))
     case 'remove-volume':
       return details([step.volume])
     case 'remove-file':
       return details([step.path])
+    case 'remove-image':
+      return details([step.image])
+    case 'remove-snapshot':
+      return details([step.name])
+    case 'forget':
+      return details([step.site])
   }
 }
 

@@ -50,6 +50,7 @@ export function imageRecordOf(
   const { recipe, files } = inputs
   return {
     id,
+    name: inputs.image,
     ...(manifests.length > 0 && { manifests }),
     recipe,
     files: files?.doubt === undefined ? files?.content : undefined,

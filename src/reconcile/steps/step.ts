@@ -6,9 +6,12 @@ import type { Artifact } from '../../site/artifacts/kind.js'
 import type { DataSurvey } from '../../site/data/survey.js'
 import type { SiteFacts } from '../../site/facts.js'
 import type { VerifiedSnapshot } from '../../snapshots/restore.js'
+import type { CheckoutRecord } from '../../state/record.js'
 import type { Cause, SnapshotReason } from '../causes.js'
 import type { Observation } from '../observe/observe.js'
+import type { ReusableImage } from '../reusable-images.js'
 import type { SnapshotContents } from '../snapshots/contents.js'
+import type { CopyWork } from '../snapshots/copy-plan.js'
 import type { RestorePlan } from '../snapshots/restore-plan.js'
 
 /** One thing that a plan does, with all that is needed to do it. Each kind has a file in this folder. */
@@ -24,9 +27,14 @@ export type Step =
   | FirstStartStep
   | SnapshotStep
   | RestoreStep
+  | CopyStep
+  | ReuseImagesStep
   | DownStep
   | RemoveVolumeStep
   | RemoveFileStep
+  | RemoveImageStep
+  | RemoveSnapshotStep
+  | ForgetStep
 
 export type DoneStep = Step & { milliseconds?: number }
 
@@ -136,8 +144,17 @@ export interface RestoreStep extends Kind<'restore'> {
   undoable: boolean
 }
 
+/** A fork's restore: the data comes from another site, and not from a snapshot. */
+export interface CopyStep extends Kind<'copy'>, CopyWork {}
+
+export interface ReuseImagesStep extends Kind<'reuse-images'> {
+  images: ReusableImage[]
+}
+
 export interface DownStep extends Kind<'down'> {
   commands: Commands
+  /** Removed by id, since Compose finds only those that its files name. */
+  networks?: { name: string; id: string }[]
   containers: Container[]
 }
 
@@ -150,4 +167,25 @@ export interface RemoveFileStep extends Kind<'remove-file'> {
   path: string
   /** A data folder that a container owns, which only Docker can empty. */
   throughDocker?: boolean
+}
+
+export interface RemoveImageStep extends Kind<'remove-image'> {
+  /** A name, or the id of an image that has none. */
+  image: string
+  bytes: number
+}
+
+export interface RemoveSnapshotStep extends Kind<'remove-snapshot'> {
+  library: string
+  name: string
+  site: string
+  bytes: number
+}
+
+export interface ForgetStep extends Kind<'forget'> {
+  site: string
+  contexts: string[]
+  /** Absent when there is none, or it stays. */
+  record: CheckoutRecord | undefined
+  folderGone: boolean
 }

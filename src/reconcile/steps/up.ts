@@ -22,6 +22,7 @@ import { hintsFrom, type Observation, observe, withRecord } from '../observe/obs
 import { cacheEntryFor } from '../plan/receipt.js'
 import { restartsDue } from '../plan/restart-step.js'
 import type { Run } from '../run.js'
+import { unpauseRuns } from '../snapshots/paused-runs.js'
 import { beginStart, runUpCommands, waitUntilReady } from './start.js'
 import type { UpStep } from './step.js'
 
@@ -30,6 +31,7 @@ export async function runUp(run: Run, step: UpStep): Promise<Observation> {
   const { observation } = step
   await tellOfMissingFiles(run, observation, [step])
   await makeMountFolders(observation)
+  await unpauseRuns(run, observation)
   const known = notePasswords(observation, observation.stored.record, observation.survey?.stores ?? [], false)
   let before = withRecord(observation, recordUpStarted(known, beforeStart(observation)))
   const observeAgain = (): Promise<Observation> => observe(run, { hints: hintsFrom(before), reuse: before })

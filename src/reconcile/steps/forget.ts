@@ -1,0 +1,18 @@
+import { forgetCacheEntry } from '../../cache/save.js'
+import { libraryOf } from '../../site/data/library.js'
+import { leaveLibrary } from '../../snapshots/removed-sites.js'
+import { updateConfig, withoutContext } from '../../state/context-store.js'
+import { blankRecord } from '../../state/record.js'
+import { recordRemoved } from '../../state/record-changes.js'
+import type { ForgetStep } from './step.js'
+
+/** The record goes last: as long as it is there, the removal can be repeated. */
+export async function runForget({ site, contexts, record, folderGone }: ForgetStep): Promise<undefined> {
+  if (contexts.length > 0) await updateConfig((config) => contexts.reduce(withoutContext, config))
+  if (!record) return
+  const { dir } = record
+  const library = libraryOf(record)
+  leaveLibrary(library, folderGone ? library : libraryOf(blankRecord(dir)), { site, dir })
+  if (!record.displaced) forgetCacheEntry(dir)
+  recordRemoved(record)
+}
