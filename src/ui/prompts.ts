@@ -24,6 +24,12 @@ export async function askText(message: string, suggestion?: string, signal?: Abo
   ).trim()
 }
 
+/** What is typed is not shown. */
+export async function askSecret(message: string, signal?: AbortSignal): Promise<string> {
+  const { password } = await import('@inquirer/prompts')
+  return password({ message: printable(message), mask: true, theme }, { output: process.stderr, signal })
+}
+
 export async function askChoice(
   message: string,
   choices: { value: string; description: string }[],
