@@ -1,5 +1,6 @@
 import { CheckoutCommand } from '../cli/checkout-command.js'
 import { type Validation, validate } from '../inspect/validate.js'
+import { isPluginFolder, validatePlugin } from '../inspect/validate-plugin.js'
 import { SitectlError } from '../lib/errors.js'
 import { findingLines, tally } from '../ui/findings.js'
 import { GOOD } from '../ui/output.js'
@@ -7,12 +8,15 @@ import { GOOD } from '../ui/output.js'
 export default class Validate extends CheckoutCommand {
   static override summary = 'Check the Compose files and the definition for mistakes.'
   static override description =
-    'Each finding has a rule, a severity, its place in the file and a fix. Exits 1 on an error; warnings alone exit 0. Works on a fresh checkout and without a daemon.'
+    'Each finding has a rule, a severity, its place in the file and a fix. Exits 1 on an error; warnings alone exit 0. Works on a fresh checkout and without a daemon. In the folder of a plugin, it checks the package and the site that each definition would make.'
   static override examples = ['sitectl validate', 'sitectl validate --json']
 
   protected async execute(): Promise<Validation> {
     const { flags } = await this.parse(Validate)
-    const result = await validate(await this.openCheckout(flags.context))
+    const result =
+      !flags.context && isPluginFolder(process.cwd())
+        ? await validatePlugin(process.cwd(), validate, this.invocation.signal)
+        : await validate(await this.openCheckout(flags.context))
     const { findings, notes } = result
     for (const note of notes) this.invocation.progress.note(note)
     this.invocation.show(findingLines(findings))

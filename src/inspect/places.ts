@@ -1,9 +1,11 @@
+import { join } from 'node:path'
 import { isMap, isSeq } from 'yaml'
 import { SitectlError } from '../lib/errors.js'
 import { shortPath } from '../lib/files.js'
 import { readTextFile } from '../lib/text-file.js'
 import { offsetOf, parseYaml, type YamlFile } from '../lib/yaml-file.js'
 import type { Site } from '../site/site.js'
+import { SITE_FILE } from '../state/checkout.js'
 import type { RuleResult } from './finding.js'
 
 type Keys = RuleResult['at']
@@ -31,12 +33,25 @@ export function placeInCompose(sources: YamlFile[], keys: Keys): string | null {
 }
 
 /** Returns a function that gives the whole path, and the place, of keys within the site's definition. */
-export function definitionLocator({ checkout, definition, source }: Site): (keys: Keys) => [Keys, string | null] {
-  const [file] = readSources(checkout.dir, source?.endsWith('.yaml') ? [source] : [])
+export function definitionLocator(site: Site): (keys: Keys) => [Keys, string | null] {
+  const { checkout, definition, source, locked } = site
+  const [file] = readSources(checkout.dir, source && (locked || source.endsWith('.yaml')) ? [source] : [])
+  const [siteFile] = readSources(checkout.dir, [join(checkout.dir, SITE_FILE)])
   const list = file?.document.get('create_definitions')
   const index = isSeq(list) ? list.items.findIndex((item) => isMap(item) && item.get('name') === definition.name) : 0
   return (keys) => {
-    const path = ['create_definitions', Math.max(index, 0), ...keys]
+    const added = siteFile && amongAdditions(site, siteFile, keys)
+    if (added) return [added, siteFile.placeOf(offsetOf(siteFile.document, added))]
+    const path = [...(locked ? ['definition'] : ['create_definitions', Math.max(index, 0)]), ...keys]
     return [path, file ? file.placeOf(offsetOf(file.document, path)) : (source ?? null)]
   }
+}
+
+/** The same keys within sitectl.yaml, if they lead to something that it adds. Its items come last in a list. */
+function amongAdditions({ definition }: Site, { document }: YamlFile, [key, item, ...rest]: Keys): Keys | undefined {
+  if (key === 'commands' && item !== undefined) return document.hasIn([key, item]) ? [key, item, ...rest] : undefined
+  if (key !== 'init_artifacts' && key !== 'first_start') return undefined
+  const own = document.get(key)
+  const index = isSeq(own) ? Number(item) - (definition[key]?.length ?? 0) + own.items.length : -1
+  return index >= 0 ? [key, index, ...rest] : undefined
 }
