@@ -10,6 +10,14 @@ const LEFT_OUT: Record<string, string> = {
   'earlier-name': 'it belongs to an earlier name of the project',
   'other-site': "it is another site's",
   unreadable: 'this user cannot read it',
+  'no-such-store': 'the copy has no store of its own for it',
+  'same-place': 'both sites keep it in one place',
+  memory: 'it is only in memory',
+  tracked: 'it holds tracked files',
+}
+
+export function leftOutText({ name, reason }: Snapshot['leftOut'][number]): string {
+  return `${name} (${LEFT_OUT[reason] ?? reason})`
 }
 
 /** A manifest may come from a later sitectl, with a kind that is not known here. */
@@ -34,7 +42,7 @@ export function savedLines({ name, bytes, stores, automatic, cause, leftOut, fol
     : `Get it back: sitectl ${automatic ? 'undo' : `snapshot restore ${name}`}`
   return [
     `Saved the snapshot ${name}: ${abridge(stores.map((store) => store.name))} (${size(bytes)})`,
-    ...leftOut.map((each) => paint('dim', `  Left out: ${each.name} (${LEFT_OUT[each.reason] ?? each.reason})`)),
+    ...leftOut.map((each) => paint('dim', `  Left out: ${leftOutText(each)}`)),
     adviceLine(wayBack),
     ...(cause.kind === 'clean' ? [adviceLine(`Delete it too: sitectl snapshot delete ${name}`)] : []),
   ]

@@ -4,15 +4,9 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { open } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { expect } from 'vitest'
-import { daemonRelay } from '../support/docker-doubles.js'
+import { ended, failAt, READ, STOP, WRITE } from '../support/faults.js'
 import { test } from '../support/sandbox.js'
 import { lockingDatabase, lockingSite, PGDATA, SECRET } from '../support/stacks.js'
-import { until } from '../support/terminal.js'
-
-const ERRORS = { SIGINT: 'Interrupted', 'no daemon': 'DaemonUnreachable' }
-const STOP = /^POST \S+\/stop/
-const READ = /^GET \S+\/archive/
-const WRITE = /^PUT \S+\/archive/
 
 /** A database with two stores, a volume and a folder, which hold the same word unless they were mixed. */
 function siteFiles(more = {}) {
@@ -38,30 +32,6 @@ const words = (site) =>
   inDb(site, `cmp /run/secrets/password ${PGDATA}/password && echo $(cat ${PGDATA}/word /files/*)`)
 const listed = async (site) => (await site.json('snapshot list')).snapshots.map(({ name }) => name)
 const save = async (site, name) => (await site.json(`snapshot save ${name}`)).snapshot.folder
-
-/** Runs a command, holds back the last of these requests to the daemon, and then lets the fault happen. */
-async function failAt(site, command, requests, fault) {
-  const awaited = [...requests]
-  let held: unknown
-  const relay = await daemonRelay(site.sandbox, (request, client) => {
-    if (awaited[0]?.test(request) && awaited.shift() && awaited.length === 0) held = client
-    return client === held
-  })
-  const run = site.run(`${command} --json`, { env: relay.env })
-  await until(() => held || run.exitCode !== null)
-  if (fault === 'no daemon') relay.close()
-  else run.kill(fault)
-  const said = await ended(run, fault)
-  relay.close()
-  return said
-}
-
-async function ended(run, fault) {
-  const { stdout, stderr, signal } = await run
-  if (fault === 'SIGKILL') expect(signal, stderr).toBe(fault)
-  else expect(JSON.parse(stdout).error?.code, stderr).toBe(ERRORS[fault])
-  return stderr
-}
 
 test('a save that is cut short keeps no snapshot, and starts the site again or says so', async ({ sandbox }) => {
   const site = await started(sandbox, 'old')

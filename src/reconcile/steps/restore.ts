@@ -6,6 +6,7 @@ import { openProject } from '../../compose/project.js'
 import { emptyData, withMounts } from '../../docker/archive.js'
 import { type Container, isAlive, LABEL, listContainers } from '../../docker/containers.js'
 import type { Engine } from '../../docker/engine.js'
+import { isWithin } from '../../lib/files.js'
 import { excludeFromGit } from '../../lib/git-exclude.js'
 import { uniqueBy } from '../../lib/lists.js'
 import { mountedPaths, writeSecretFiles } from '../../site/artifacts/write.js'
@@ -16,7 +17,7 @@ import { bestModel } from '../../site/identity/identify.js'
 import type { Site } from '../../site/site.js'
 import { copyStores } from '../../snapshots/copy.js'
 import type { StoreFacts } from '../../snapshots/manifest.js'
-import { readCredentials, restoreStores } from '../../snapshots/restore.js'
+import { createFolder, readCredentials, restoreStores } from '../../snapshots/restore.js'
 import type { SaveRequest } from '../../snapshots/save.js'
 import { currentRecord, type UnfinishedRestore, type Writer } from '../../state/record.js'
 import { recordFork, recordRestoreFinished, recordRestoreStarted } from '../../state/record-changes.js'
@@ -85,6 +86,8 @@ export async function runCopy(run: Run, step: CopyWork): Promise<undefined> {
     },
   ).catch(async (error: unknown) => {
     await pause.abandon()
+    if (currentRecord(dir).unfinishedRestore)
+      run.reporter.warn('The copy does not have all the data, so it does not start until the fork is repeated.')
     throw error
   })
   pause.end()
@@ -216,6 +219,8 @@ async function createStore(engine: Engine, { identity }: SiteFacts, { kind, name
     kind === 'volume'
       ? { [`${LABEL}project`]: identity.name, [`${LABEL}volume`]: name }
       : { 'com.docker.volume.anonymous': '' }
+  // Docker does not make the folder that a volume's options name, and a new checkout lacks it.
+  if (driver_opts?.device && isWithin(identity.project.dir, driver_opts.device)) await createFolder(driver_opts.device)
   await engine.post('/volumes/create', {
     Name: source,
     Driver: driver,

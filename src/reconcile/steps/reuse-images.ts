@@ -1,4 +1,5 @@
 import { tagImage } from '../../docker/images.js'
+import { saveFileList } from '../../site/images/file-lists.js'
 import type { ImageRecord } from '../../state/image-record.js'
 import { currentRecord } from '../../state/record.js'
 import { recordImages } from '../../state/record-changes.js'
@@ -11,7 +12,12 @@ export async function runReuseImages(
   { site, engine }: Run,
   { images }: { images: ReusableImage[] },
 ): Promise<undefined> {
-  for (const { id, build } of images) await tagImage(engine, id, build.image)
+  for (const { id, build } of images) {
+    await tagImage(engine, id, build.image)
+    const { service, files } = build
+    if (files?.doubt === undefined && files?.digests)
+      saveFileList(site.checkout.dir, service, { content: files.content, digests: files.digests })
+  }
   const records = images.map(({ build, ...image }): [string, ImageRecord] => [
     build.service,
     imageRecordOf(build, image),

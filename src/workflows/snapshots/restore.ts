@@ -133,7 +133,7 @@ async function prepare(run: Run, options: RestoreOptions): Promise<{ facts: Rest
 }
 
 /** A cleaned site is read with the examples of its env files, which the reconcile will copy. */
-async function readRestoreFacts(run: Run): Promise<RestoreFacts & { survey: StartSurvey }> {
+export async function readRestoreFacts(run: Run): Promise<RestoreFacts & { survey: StartSurvey }> {
   const { site, engine } = run
   const { definition } = site
   const declared = observeDeclaredArtifacts(site.checkout.dir, definition.init_artifacts ?? [])

@@ -1,0 +1,44 @@
+import { resolve } from 'node:path'
+import { claimProject } from '../../reconcile/claim.js'
+import { checkNoUnfinishedRestore, checkOwnership } from '../../reconcile/guards.js'
+import { readWholeSite } from '../../reconcile/observe/whole-site.js'
+import type { Run } from '../../reconcile/run.js'
+import { contentsOf, type SnapshotContents } from '../../reconcile/snapshots/contents.js'
+import { observeDeclaredArtifacts } from '../../site/artifacts/observe.js'
+import { artifactUses, credentialsAmong } from '../../site/artifacts/uses.js'
+import { guardedData, lostCredentials, secretLostError } from '../../site/data/credentials.js'
+import { surveyData } from '../../site/data/survey.js'
+import type { SiteFacts } from '../../site/facts.js'
+import { knowsCredentials } from '../../state/record.js'
+
+/** The site that is forked. */
+export interface Source {
+  run: Run
+  facts: SiteFacts
+  /** What a snapshot of it would hold, which is also what a fork copies. */
+  contents: SnapshotContents
+  /** Absolute, and whether or not they exist. */
+  dataFolders: string[]
+}
+
+/** Reads the site, checks that its data is whole and can be opened, and claims it. The caller holds its lock. */
+export async function openSource(run: Run): Promise<Source> {
+  const { definition, checkout } = run.site
+  const found = await readWholeSite(run)
+  const survey = await surveyData(found, definition, run.engine)
+  checkNoUnfinishedRestore(found, survey.stores)
+  const artifacts = observeDeclaredArtifacts(checkout.dir, definition.init_artifacts ?? [])
+  const lost = lostCredentials(credentialsAmong(artifacts, artifactUses(found, definition)), found.stored.record)
+  const guarded = guardedData(survey.stores)
+  // With a claim, its names count as taken even if it has no container.
+  const record = await claimProject(run, found, survey, (current) => {
+    checkOwnership(run, found, current)
+    if (lost.length > 0 && guarded.length > 0 && knowsCredentials(found.stored.record))
+      throw secretLostError(lost, guarded, found.identity.name, new Map())
+  })
+  const facts = { ...found, stored: { record, damaged: false } }
+  const dataFolders = survey.stores.flatMap(({ kind, source }) =>
+    kind === 'folder' ? [resolve(checkout.dir, source)] : [],
+  )
+  return { run, facts, contents: contentsOf(facts, survey, definition), dataFolders }
+}
