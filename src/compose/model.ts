@@ -31,7 +31,9 @@ export interface Service {
   volumes_from?: string[]
   secrets?: FileReference[]
   configs?: FileReference[]
-  networks?: Record<string, object | null>
+  networks?: Record<string, { aliases?: string[]; ipv4_address?: string; ipv6_address?: string } | null>
+  dns?: string[]
+  extra_hosts?: string[]
   network_mode?: string
   ipc?: string
   pid?: string

@@ -2,6 +2,7 @@ import type { CacheKey } from '../cache/entry.js'
 import type { ArtifactFault } from '../site/artifacts/kind.js'
 import type { ServiceGroup } from '../site/health/health.js'
 import type { BuildReason } from '../site/images/build-reason.js'
+import type { Move } from './moves/move.js'
 
 export type ConditionType = 'Initialized' | 'ImagesAvailable' | 'Ready' | 'Reconciled'
 
@@ -40,7 +41,7 @@ export type Cause =
   | { kind: 'pull-policy'; service: string; policy: string }
   | { kind: 'mounts-unchecked'; service: string; doubt: string }
   | { kind: 'condition'; type: ConditionType }
-  | { kind: 'folder-renamed'; name: string }
+  | { kind: 'move'; move: Move }
   | { kind: 'former-project'; project: string }
   | { kind: 'orphans'; services: string[] }
   | { kind: 'detached-data'; stores: string[] }

@@ -9,9 +9,17 @@ import { folderIdOf } from '../site/identity/folders.js'
 import type { Site } from '../site/site.js'
 import { withLock } from '../state/lock.js'
 import { type CheckoutRecord, knowsCredentials } from '../state/record.js'
-import { recordCredentials, recordFirstStartDue, recordImages, recordOwnership } from '../state/record-changes.js'
+import {
+  type Ownership,
+  recordCredentials,
+  recordFirstStartDue,
+  recordImages,
+  recordOwnership,
+} from '../state/record-changes.js'
 import { brokenStores } from './guards.js'
 import { trustedImages } from './image-records.js'
+import { chooseMoves } from './moves/choose.js'
+import { movesData } from './moves/move.js'
 import { tellOfTakeover } from './notices.js'
 import { hintsFrom, type Observation, observe, type Surveyed, withRecord } from './observe/observe.js'
 import { withSurvey } from './observe/with-survey.js'
@@ -28,12 +36,23 @@ export function claimProject<Survey extends DataSurvey>(
   survey: Survey,
   check: (survey: Survey) => Promise<void> | void,
 ): Promise<CheckoutRecord> {
-  // Two checkouts could otherwise both find a name or a store free.
-  return withLock({ subject: 'claims', signal: site.checkout.signal }, async () => {
-    const current = { ...survey, neighbours: neighboursOf(facts, survey.stores) }
+  return withClaims(site, facts, survey, async (current, history) => {
     await check(current)
+    return recordHoldings(site, facts, current, { history })
+  })
+}
+
+/** Two checkouts could otherwise both find a name, a port or a store free. */
+function withClaims<Survey extends DataSurvey, Result>(
+  { checkout }: Site,
+  facts: SiteFacts,
+  survey: Survey,
+  work: (survey: Survey, history: string[]) => Promise<Result>,
+): Promise<Result> {
+  return withLock({ subject: 'claims', signal: checkout.signal }, async () => {
     const { history } = facts.stored.record
-    return recordHoldings(site, facts, current, history?.length ? history : await historyOf(site.checkout.dir))
+    const current = { ...survey, neighbours: neighboursOf(facts, survey.stores) }
+    return work(current, history?.length ? history : await historyOf(checkout.dir))
   })
 }
 
@@ -44,10 +63,17 @@ export async function claimForReconcile(
   options: ReconcileOptions,
   quiet = false,
 ): Promise<Surveyed> {
-  const claimed = await claimProject(run, observation, observation.survey, async (survey) => {
-    await preflight(run, { ...observation, survey }, options)
+  const { claimed, moves } = await withClaims(run.site, observation, observation.survey, async (survey, history) => {
+    const current = { ...observation, survey }
+    const { moves, own, uses } = await chooseMoves(run, current, options)
+    const chosen = { history, uses, ...(moves.length > 0 && { own }) }
+    // What is seen under a name that is about to change is another site's.
+    if (moves.some(movesData)) return { moves, claimed: recordFolder(observation, chosen) }
+    await preflight(run, current, options)
     if (!quiet) tellOfTakeover(run, observation, survey)
+    return { moves, claimed: recordHoldings(run.site, observation, survey, chosen) }
   })
+  if (moves.some(movesData)) return { ...withRecord(observation, claimed), survey: observation.survey, moves }
   const { wanted, live } = observation
   const credentials = credentialsAmong(live.artifacts, artifactUses(observation, wanted.definition))
   const present = credentials.flatMap(({ fingerprint, ...rest }) =>
@@ -56,7 +82,11 @@ export async function claimForReconcile(
   // Until the project is claimed, its data has not been looked at either.
   const known = isSettled(observation) ? recordCredentials(claimed, present) : claimed
   const record = recordFirstStartDue(known, firstStartCauses(observation).length > 0)
-  return { ...withRecord(observation, recordImages(record, trustedImages(observation))), survey: observation.survey }
+  return {
+    ...withRecord(observation, recordImages(record, trustedImages(observation))),
+    survey: observation.survey,
+    moves,
+  }
 }
 
 /** Observes what a step has changed, and checks it again. `quiet` is for what the step's own commands may have made. */
@@ -76,19 +106,12 @@ export async function reobserve(
   return claimForReconcile(run, await withSurvey(run, observation, options), options, quiet)
 }
 
-export function recordHoldings(
-  site: Site,
-  facts: SiteFacts,
-  survey: DataSurvey,
-  history = facts.stored.record.history,
-): CheckoutRecord {
+export function recordHoldings(site: Site, facts: SiteFacts, survey: DataSurvey, more: Ownership = {}): CheckoutRecord {
   const { identity, stored, live } = facts
-  const { record, former, displaced } = stored
+  const { record } = stored
   const { name } = identity
   const startedFrom = [...live.containers, ...live.otherContainers].flatMap(({ workingDir }) => workingDir ?? [])
   const ownership = {
-    folderId: folderIdOf(record.dir),
-    history,
     plugin: site.plugin,
     library: libraryName(record),
     writers: writersNow(facts, survey.stores),
@@ -98,7 +121,13 @@ export function recordHoldings(
     credentialsUnknown: knowsCredentials(record) ? undefined : true,
     ...(name && isSettled(facts) && holdingsOf({ ...survey, ...live, name, record, now: Date.now() })),
   }
-  return recordOwnership(record, ownership, { displaced, superseded: former ? [former] : [] })
+  return recordFolder(facts, { ...ownership, ...more })
+}
+
+function recordFolder({ identity, stored }: SiteFacts, ownership: Ownership): CheckoutRecord {
+  const { record, former, displaced } = stored
+  const folder = { folderId: folderIdOf(record.dir), own: record.own ?? identity.applied?.own }
+  return recordOwnership(record, { ...folder, ...ownership }, { displaced, superseded: former ? [former] : [] })
 }
 
 /** Whether the project's name and stores are certain. */

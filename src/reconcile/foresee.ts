@@ -1,7 +1,9 @@
 import type { Cause } from './causes.js'
+import { chooseMoves } from './moves/choose.js'
 import { type ConfigDrift, readConfigDrift } from './observe/config-drift.js'
-import type { Observation, Surveyed } from './observe/observe.js'
+import { type Observation, observe, type Surveyed } from './observe/observe.js'
 import { withSurvey } from './observe/with-survey.js'
+import { makePlan } from './plan/plan.js'
 import type { Run } from './run.js'
 import type { ReconcileOptions, Step } from './steps/step.js'
 
@@ -11,8 +13,17 @@ export async function foresee(
   found: Observation,
   options: ReconcileOptions = {},
 ): Promise<Surveyed & { drift: ConfigDrift }> {
-  const [surveyed, drift] = await Promise.all([withSurvey(run, found, options), readConfigDrift(found)])
-  return { ...surveyed, drift }
+  const look = async (observation: Observation): Promise<Surveyed & { drift: ConfigDrift }> => {
+    const [surveyed, drift] = await Promise.all([withSurvey(run, observation, options), readConfigDrift(observation)])
+    return { ...surveyed, drift }
+  }
+  const first = await look(found)
+  // As in a real run, a site that has nothing to do is left as it is.
+  if (makePlan(first, options).steps.length === 0) return first
+  const { moves, own } = await chooseMoves(run, first, options)
+  if (moves.length === 0) return first
+  const settled = await observe(run, { entry: found.stored.entry, adopt: options.adopt, preview: true, own })
+  return { ...(await look(settled)), moves }
 }
 
 /** The steps, less those that are there only because the cache is old or absent. */

@@ -11,18 +11,15 @@ import type { Run } from './run.js'
 import type { Step } from './steps/step.js'
 
 /** What the user should know about the site's identity and data, before it starts. Each is told once. */
-export function tellOfTakeover({ reporter }: Run, facts: SiteFacts, survey: StartSurvey): void {
+export function tellOfTakeover(run: Run, facts: SiteFacts, survey: StartSurvey): void {
+  const { reporter } = run
   const { identity, stored, live } = facts
   const { name, project } = identity
   const { record, former, damaged } = stored
   if (damaged) reporter.warn("This checkout's record is damaged, so init and the builds run again.")
   if (former && former.dir !== project.dir)
     reporter.note(`This checkout has moved from ${former.dir}, and keeps its data.`)
-  if (former && identity.keepsName && !survey.nameFile) {
-    reporter.warn(
-      `The project keeps the name "${name}". Plain docker compose needs to be told: COMPOSE_PROJECT_NAME=${name}`,
-    )
-  }
+  if (former) tellOfPassedVariables(run, facts)
   if (identity.provisional || !identity.loaded?.model) return
 
   const volumesOfProject = (each: string | undefined): string[] =>
@@ -59,6 +56,14 @@ export function tellOfTakeover({ reporter }: Run, facts: SiteFacts, survey: Star
         `The database's data in ${folder} is gone, so it starts empty. A snapshot may have it: sitectl snapshot list`,
       )
   }
+}
+
+export function tellOfPassedVariables({ reporter }: Run, { identity }: SiteFacts): void {
+  const passed = identity.applied?.passed ?? []
+  if (passed.length === 0 || identity.provisional) return
+  reporter.warn(
+    `No untracked file can hold ${abridge(passed)} here. Before you use plain docker compose, run: eval "$(sitectl env)"`,
+  )
 }
 
 export function tellOfUnappliedVolumes({ reporter }: Run, facts: SiteFacts): void {

@@ -7,12 +7,12 @@ import { runBuild } from './steps/build.js'
 import { runDown } from './steps/down.js'
 import { runFirstStart } from './steps/first-start.js'
 import { runInit } from './steps/init.js'
-import { runKeepName } from './steps/keep-name.js'
 import { runOrphans } from './steps/orphans.js'
 import { runReattach } from './steps/reattach.js'
 import { runRemoveFile } from './steps/remove-file.js'
 import { runRemoveVolume } from './steps/remove-volume.js'
 import { runRenew } from './steps/renew.js'
+import { runSettle } from './steps/settle.js'
 import type { DoneStep, Step } from './steps/step.js'
 import { runStop } from './steps/stop.js'
 import { runUp } from './steps/up.js'
@@ -41,8 +41,8 @@ export async function runSteps(
 
 function perform(run: Run, step: Step): Promise<Observation | undefined> {
   switch (step.kind) {
-    case 'keep-name':
-      return runKeepName(step)
+    case 'settle':
+      return runSettle(run, step)
     case 'stop':
       return runStop(run, step)
     case 'orphans':

@@ -27,6 +27,8 @@ export type Ownership = Partial<
     | 'history'
     | 'formerDirs'
     | 'keptName'
+    | 'own'
+    | 'uses'
     | 'plugin'
     | 'project'
     | 'earlierProjects'

@@ -7,6 +7,7 @@ import { databasePasswordsSchema } from './database-passwords.js'
 import { recordFile, recordsFolder } from './files.js'
 import { formerImageSchema, imageRecordSchema } from './image-record.js'
 import { lastStartSchema } from './last-start.js'
+import { ownValuesSchema, usesSchema } from './own-values.js'
 
 // The schemas are loose, so that keys from a later sitectl survive a change.
 
@@ -63,6 +64,8 @@ const recordSchema = z.looseObject({
   displaced: z.optional(z.boolean()),
   /** The name that an earlier folder gave the project. It takes the place of today's folder's. */
   keptName: z.optional(text),
+  own: z.optional(ownValuesSchema),
+  uses: z.optional(usesSchema),
   plugin: z.optional(text),
   project: z.optional(claimSchema),
   /** Other names and daemons under which data survives. */
@@ -87,12 +90,12 @@ const recordSchema = z.looseObject({
   ),
   /** Services were stopped for a snapshot, and have not been started again. */
   stoppedForCopy: z.optional(z.boolean()),
-  /** The data was made by a start, and `first_start` has not succeeded on it. */
-  firstStartDue: z.optional(z.boolean()),
   /** The ids of their containers. */
   stoppedContainers: z.optional(names),
   /** The checkout whose data a fork has copied here. It is kept until the copy has started. */
   forkOf: z.optional(text),
+  /** The data was made by a start, and `first_start` has not succeeded on it. */
+  firstStartDue: z.optional(z.boolean()),
   initFinished: z.boolean(),
   /** Kept from the start of an init until a successful up, to find containers that mount a replaced artifact. */
   beforeInit: z.optional(z.looseObject({ artifacts: hashes, containers: names })),

@@ -5,6 +5,7 @@ import type { Cause, ReceiptSubject, RemedyReason } from '../reconcile/causes.js
 import type { ArtifactFault } from '../site/artifacts/kind.js'
 import { buildText } from './build-causes.js'
 import { healthText } from './health.js'
+import { moveCause } from './moves.js'
 import { snapshotReasonText } from './saved.js'
 
 const FAULTS: Record<ArtifactFault, string> = {
@@ -113,8 +114,8 @@ export function causeText(cause: Cause, list: (names: string[]) => string = abri
       return `the mounts of ${cause.service} cannot be checked: ${cause.doubt}`
     case 'condition':
       return `${cause.type} is false`
-    case 'folder-renamed':
-      return `the folder was renamed, and the project stays "${cause.name}"`
+    case 'move':
+      return moveCause(cause.move)
     case 'former-project':
       return `the project was called "${cause.project}" before`
     case 'orphans':

@@ -1,8 +1,8 @@
-import { basename } from 'node:path'
 import { abridge, type Command, commandText } from '../lib/text.js'
 import type { DoneStep, Step, UpStep } from '../reconcile/steps/step.js'
 import type { Artifact } from '../site/artifacts/kind.js'
 import { allCauses, someCauses } from './causes.js'
+import { moveNotes } from './moves.js'
 import { type Line, paint } from './output.js'
 
 /** A step as `--json` shows it. */
@@ -68,8 +68,11 @@ function detailsOf(step: Step): StepDetails {
   const details = (targets: string[], notes: string[] = []): StepDetails => ({ commands, targets, notes })
   const names = (containers: { name?: string }[]): string[] => containers.map(({ name = '' }) => name)
   switch (step.kind) {
-    case 'keep-name':
-      return details([step.file], [`write that name to ${basename(step.file)}, for plain Compose too`])
+    case 'settle':
+      return details(
+        step.moves.map(({ from }) => from),
+        step.moves.flatMap(moveNotes),
+      )
     case 'stop':
       return details(names(step.containers), [`stop ${abridge(names(step.containers))}`])
     case 'orphans':

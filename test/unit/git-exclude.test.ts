@@ -3,7 +3,6 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, sym
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
-import { saveLocalName } from '../../src/compose/local-settings/name.js'
 import { excludeFromGit } from '../../src/lib/git-exclude.js'
 
 const git = (cwd, ...args) =>

@@ -1,5 +1,5 @@
 // The YAML document that sitectl keeps at the end of the override file. Compose merges it last, so it wins.
-import { isScalar } from 'yaml'
+import { isScalar, isSeq } from 'yaml'
 import { groupBy } from '../../lib/lists.js'
 import { yamlJson } from '../../lib/text.js'
 import { editDocuments, lineEnding, parseDocuments, removeKeys, type Source } from './yaml.js'
@@ -7,7 +7,10 @@ import { editDocuments, lineEnding, parseDocuments, removeKeys, type Source } fr
 /** One value of the Compose model, such as `name` or `services.db.image`. The value is literal. */
 export interface LocalSetting {
   path: string[]
-  value: string
+  /** A list replaces the one in the Compose files, and null removes a value. */
+  value: string | unknown[] | null
+  /** It is one of the checkout's own values, which sitectl keeps in step with the Compose files. */
+  isOwn?: boolean
 }
 
 export interface Parts {
@@ -23,6 +26,7 @@ const LINE_END_ADDED = ' It also added the line end above.'
 const DOCUMENT = new RegExp(`(?<=^\ufeff?|\\n)${HEADER}(${LINE_END_ADDED})? *\\r?\\n([^]*?)(?:(?<=\\n)(?=---\\s)|$)`)
 /** Ends each of sitectl's lines. People add to the end of a file, and what they add must stay theirs. */
 const MARK = ' set by sitectl'
+export const OWN_MARK = `${MARK} for this checkout`
 
 /** Takes sitectl's settings out of the file. Whatever a person wrote in that document stays, as a document of theirs. */
 export function splitLocalSettings({ path, text }: Source): Parts {
@@ -34,11 +38,16 @@ export function splitLocalSettings({ path, text }: Source): Parts {
   const settings: LocalSetting[] = []
   const added = editDocuments({ path, text: `---${lineEnding(text)}${body}` }, ({ contents }) =>
     removeKeys(contents, (keys, { value: node }) => {
-      if (!isScalar(node) || !node.comment?.startsWith(MARK)) return false
-      settings.push({ path: keys, value: String(node.source).replaceAll('$$', '$') })
+      if (!(isScalar(node) || isSeq(node)) || !node.comment?.startsWith(MARK)) return false
+      const value = isSeq(node)
+        ? node.toJSON()
+        : node.tag === '!reset'
+          ? null
+          : String(node.source).replaceAll('$$', '$')
+      settings.push({ path: keys, value, ...(node.comment.startsWith(OWN_MARK) && { isOwn: true }) })
       return true
     }),
-  ).replace(new RegExp(`^#${MARK} *(\\r?\\n|$)`, 'gm'), '')
+  ).replace(new RegExp(`^#(${OWN_MARK}|${MARK}) *(\\r?\\n|$)`, 'gm'), '')
   const before = text.slice(0, found.index)
   const after = (/^---\s*$/.test(added) ? '' : added) + text.slice(found.index + whole.length)
   const joined = before + after
@@ -71,6 +80,13 @@ function linesFor(settings: LocalSetting[], depth: number): string[] {
     const isPlain = /^[a-z_][\w.-]*$/i.test(name) && !/^(true|false|null|yes|no|on|off|y|n)$/i.test(name)
     const key = `${'  '.repeat(depth)}${isPlain ? name : yamlJson(name)}:`
     const last = group.findLast(({ path }) => path.length === depth + 1)
-    return last ? [`${key} ${yamlJson(escapeDollars(last.value))} #${MARK}`] : [key, ...linesFor(group, depth + 1)]
+    return last
+      ? [`${key} ${valueText(last.value)} #${last.isOwn ? OWN_MARK : MARK}`]
+      : [key, ...linesFor(group, depth + 1)]
   })
+}
+
+function valueText(value: LocalSetting['value']): string {
+  if (value === null) return '!reset null'
+  return typeof value === 'string' ? yamlJson(escapeDollars(value)) : `!override ${yamlJson(value)}`
 }

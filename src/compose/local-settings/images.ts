@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { unique } from '../../lib/lists.js'
 import { addLocalSettings, joinLocalSettings, type LocalSetting, splitLocalSettings } from './document.js'
+import { withoutOwnValues } from './own-values.js'
 import { servicesWithUndoComments, undoEdits } from './undo-comments.js'
 import { editDocuments, notEditableError, readDocuments, removeKeys, type Source } from './yaml.js'
 
@@ -27,7 +28,7 @@ interface WrittenService {
 /** The images and build args that the file sets, whoever wrote them, also through anchors. */
 export function readSettings(source: Source): WrittenSetting[] {
   const read = (value: unknown) => (typeof value === 'string' ? value.replaceAll('$$', '$') : null)
-  const settings = servicesIn(source).flatMap(([service, written]) => [
+  const settings = servicesIn({ ...source, text: withoutOwnValues(source) }).flatMap(([service, written]) => [
     ...(written?.image === undefined ? [] : [{ service, value: read(written.image) }]),
     ...argEntries(written?.build?.args).map(([arg, value]) => ({ service, arg, value: read(value) })),
   ])
@@ -65,8 +66,8 @@ export function editedServices(source: Source): string[] {
 
 /** The images and build args among the settings. */
 export function targetsOf(settings: LocalSetting[]): Target[] {
-  return settings.flatMap(({ path: [section, service = '', key, inner, arg] }) => {
-    if (section !== 'services') return []
+  return settings.flatMap(({ path: [section, service = '', key, inner, arg], isOwn }) => {
+    if (section !== 'services' || isOwn) return []
     if (key === 'image') return [{ service }]
     return key === 'build' && inner === 'args' ? [{ service, arg }] : []
   })

@@ -1,8 +1,5 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
 import { loadProject } from '../load.js'
-import { type ComposeProject, withFiles } from '../project.js'
+import type { ComposeProject } from '../project.js'
 import { splitLocalSettings } from './document.js'
 import { readOverrideFile } from './file.js'
 import { type Target, targetsOf } from './images.js'
@@ -17,22 +14,12 @@ export async function findStaleSettings(project: ComposeProject): Promise<Target
   const { userText = '', settings } = splitLocalSettings(readOverrideFile(override))
   const targets = targetsOf(settings)
   if (targets.length === 0) return []
-  const folder = mkdtempSync(join(tmpdir(), 'sitectl-'))
-  try {
-    // The user's part of the file may add services too.
-    const copy = join(folder, 'override.yml')
-    writeFileSync(copy, userText)
-    const files = loaded.map((file) => (file === override ? copy : file))
-    const { model, outline = model } = await loadProject(withFiles(project, files), {
-      allProfiles: true,
-      lenient: true,
-    })
-    if (!outline) return []
-    return targets.filter(({ service, arg }) => {
-      const defined = Object.hasOwn(outline.services, service) ? outline.services[service] : undefined
-      return !(arg === undefined ? defined : defined?.build)
-    })
-  } finally {
-    rmSync(folder, { recursive: true, force: true })
-  }
+  // The user's part of the file may add services too.
+  const standIn = { file: override, text: userText }
+  const { model, outline = model } = await loadProject({ ...project, standIn }, { allProfiles: true, lenient: true })
+  if (!outline) return []
+  return targets.filter(({ service, arg }) => {
+    const defined = Object.hasOwn(outline.services, service) ? outline.services[service] : undefined
+    return !(arg === undefined ? defined : defined?.build)
+  })
 }

@@ -34,7 +34,7 @@ export function startsPlainly(commands: Command[] | undefined): boolean {
   return first !== undefined && PLAIN_UP.test(textOf(first))
 }
 
-function isPlainBuild(command: Command): boolean {
+export function isPlainBuild(command: Command): boolean {
   return PLAIN_BUILD.test(textOf(command))
 }
 

@@ -1,8 +1,8 @@
 import { composeAbilities } from '../../compose/abilities.js'
 import { type Container, listContainers } from '../../docker/containers.js'
-import { sharesHostPorts } from '../../docker/machine.js'
+import { isLocalDaemon, sharesHostPorts } from '../../docker/machine.js'
 import { describeNetworks } from '../../docker/resources.js'
-import { findNameClashes } from '../../site/clashes/names.js'
+import { findNameClashes, type NameClash } from '../../site/clashes/names.js'
 import {
   choicesOf,
   findPortClashes,
@@ -19,23 +19,35 @@ import type { Blocker, Subject } from './blocker.js'
 
 export async function portBlockers(subject: Subject): Promise<Blocker[]> {
   const ports = wantedPorts(subject.model)
+  const clashes = findPortClashes(ports, await heldPorts(subject, ports), subject.wanted.oneShots)
+  const move = clashes.length > 0 && (await portsMayMove(subject))
+  return clashes.filter(({ holder }) => !move || holder.kind === 'service').map((clash) => ({ kind: 'port', ...clash }))
+}
+
+/** What will still be held when the services start: by containers, and of these ports also by programs. */
+export async function heldPorts(subject: Subject, ports: WantedPort[]): Promise<HeldPort[]> {
   const stopped = new Set(stoppedBy(subject.steps).map(({ id }) => id))
-  const held = [
-    ...portsHeldBy(bystanders(subject).filter(({ id }) => !stopped.has(id))),
-    ...(await heldByProcesses(subject, ports)),
-  ]
-  return findPortClashes(ports, held, subject.wanted.oneShots).map((clash) => ({ kind: 'port', ...clash }))
+  const staying = bystanders(subject).filter(({ id }) => !stopped.has(id))
+  return [...portsHeldBy(staying), ...(await heldByProcesses(subject, ports))]
+}
+
+/** Where nobody watches, or others rely on the declared port, a site on another one would only seem to work. */
+export async function portsMayMove({ identity: { project }, wanted }: Subject): Promise<boolean> {
+  const isCi = !/^(|0|false)$/i.test(project.env.CI ?? '')
+  return !isCi && !wanted.definition.fixed_ports && (await isLocalDaemon(project))
 }
 
 export function nameBlockers(subject: Subject): Blocker[] {
   const { identity, model, live, steps } = subject
   const removed = new Set(steps.flatMap((step) => (step.kind === 'orphans' ? step.remove : [])).map(({ id }) => id))
   const others = bystanders(subject).filter(({ id }) => !removed.has(id))
-  // A container that exists needs no name, unless the model gives it a new one.
-  const needsName = (service: string): boolean =>
-    model.services[service]?.container_name !== undefined || !live.containers.some((each) => each.service === service)
+  // A container that exists needs no name. A container_name that another project has is moved.
+  const needsName = ({ service, project }: NameClash): boolean =>
+    model.services[service]?.container_name === undefined
+      ? !live.containers.some((each) => each.service === service)
+      : project === model.name
   return findNameClashes(model, identity.project.settings, others)
-    .filter(({ service }) => needsName(service))
+    .filter(needsName)
     .map((clash) => ({ kind: 'container-name', ...clash }))
 }
 
@@ -45,7 +57,9 @@ export async function subnetBlockers({ identity, engine, model }: Subject): Prom
   const edited = findEditedSubnets(model, networks)
   const recreates = edited.length > 0 && (await composeAbilities(identity.project)).recreatesNetworks
   return [
-    ...findSubnetClashes(model, networks).map((clash): Blocker => ({ kind: 'subnet', ...clash })),
+    ...findSubnetClashes(model, networks)
+      .filter(({ other }) => other.project === model.name)
+      .map((clash): Blocker => ({ kind: 'subnet', ...clash })),
     ...edited
       .filter(({ network }) => !(recreates && network.configHash))
       .map((each): Blocker => ({ kind: 'edited-subnet', ...each })),

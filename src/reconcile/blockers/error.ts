@@ -1,7 +1,7 @@
 import { SitectlError } from '../../lib/errors.js'
 import { unique, uniqueBy } from '../../lib/lists.js'
 import { commandText } from '../../lib/text.js'
-import type { PortClash } from '../../site/clashes/ports.js'
+import { type PortClash, rangeText } from '../../site/clashes/ports.js'
 import type { Blocker } from './blocker.js'
 
 interface Explanation {
@@ -61,8 +61,7 @@ function explain(blocker: Blocker): Explanation {
       const { network, subnet, other } = blocker
       return {
         problem: `The subnet ${subnet} of ${network} overlaps ${other.subnet} of the network ${other.name}${ofProject(other.project)}.`,
-        // Docker's own network cannot be removed.
-        advice: `Give ${network} another subnet${other.name === 'bridge' ? '.' : `, or remove the other network once nothing uses it: ${docker('network', 'rm', other.name)}`}`,
+        advice: `Give ${network} another subnet, or remove the other network once nothing uses it: ${docker('network', 'rm', other.name)}`,
       }
     }
     case 'edited-subnet': {
@@ -75,8 +74,9 @@ function explain(blocker: Blocker): Explanation {
   }
 }
 
-function explainPort({ wanted: { service, first, last, protocol }, holder }: PortClash): Explanation {
-  const ports = `${first === last ? first : `${first}-${last}`}${protocol === 'tcp' ? '' : `/${protocol}`}`
+function explainPort({ wanted, holder }: PortClash): Explanation {
+  const { service, first, last, protocol } = wanted
+  const ports = `${rangeText(wanted)}${protocol === 'tcp' ? '' : `/${protocol}`}`
   const taken = `${service}: ${first === last ? `port ${ports} is taken by` : `the ports ${ports} are all taken, the first by`}`
   const move = `Publish ${service} on another port`
   switch (holder.kind) {
@@ -85,6 +85,7 @@ function explainPort({ wanted: { service, first, last, protocol }, holder }: Por
         problem: `${taken} the container ${holder.name}${ofProject(holder.project)}`,
         advice: `${move}, or free this one: ${docker('stop', holder.name)}`,
       }
+    case 'site':
     case 'process':
       return {
         problem: `${taken} another program`,

@@ -6,10 +6,10 @@ import type { ReconcileOptions } from '../steps/step.js'
 import { type Observation, observe } from './observe.js'
 
 /** Observes a site as a command finds it, with what the last run left in the cache. */
-export async function observeSite(run: Run, { adopt }: ReconcileOptions = {}): Promise<Observation> {
+export async function observeSite(run: Run, { adopt, dryRun }: ReconcileOptions = {}): Promise<Observation> {
   const { checkout } = run.site
   const entry = readCacheEntry(checkout.dir)
-  const observing = awaitedLater(observe(run, { entry, adopt }))
+  const observing = awaitedLater(observe(run, { entry, adopt, preview: dryRun }))
   // A Compose that has lately run this site is new enough. Its absence explains any other failure, so it goes first.
   if (!entry) await checkCompose(checkout)
   return observing

@@ -20,11 +20,12 @@ import { beginDockerState } from '../../site/docker-state.js'
 import { type LiveState, type SiteFacts, withDockerState } from '../../site/facts.js'
 import { type HealthFacts, oneShotsOf } from '../../site/health/health.js'
 import type { FoundRecord } from '../../site/identity/find-record.js'
-import { identify } from '../../site/identity/identify.js'
+import { type IdentifyOptions, identify } from '../../site/identity/identify.js'
 import { type BuiltImage, loadWatcher, observeBuilds, withOwnImages } from '../../site/images/builds.js'
 import type { Site } from '../../site/site.js'
 import type { LastStart } from '../../state/last-start.js'
 import type { CheckoutRecord } from '../../state/record.js'
+import type { Move } from '../moves/move.js'
 import type { Run } from '../run.js'
 import type { SnapshotContents } from '../snapshots/contents.js'
 import type { ConfigDrift } from './config-drift.js'
@@ -43,6 +44,8 @@ export interface Observation extends SiteFacts {
   survey?: StartSurvey
   /** What an automatic snapshot would hold. It comes with the survey, where one may be due. */
   savable?: SnapshotContents
+  /** The values that it is about to get for those that are taken. */
+  moves?: Move[]
   /** Only a plan that is shown needs this. */
   drift?: ConfigDrift
 }
@@ -77,12 +80,11 @@ export interface Live extends LiveState {
   oldInline: string[]
 }
 
-export interface ObserveOptions {
+export interface ObserveOptions extends Pick<IdentifyOptions, 'adopt' | 'preview' | 'own'> {
   entry?: CacheEntry
   hints?: Hints
   /** An observation whose model and record are known to be current. */
   reuse?: Observation
-  adopt?: boolean
 }
 
 export async function observe(
@@ -90,16 +92,16 @@ export async function observe(
   options: ObserveOptions = {},
 ): Promise<Observation> {
   const { checkout, definition } = site
-  const { reuse, entry, hints = entry?.hints } = options
+  const { reuse, entry, hints = entry?.hints, adopt, preview, own } = options
   const finishDockerState = beginDockerState(engine, hints)
   const inspectBases = beginInspecting(engine, hints?.baseImages)
   void loadWatcher(definition.images)
   const plain = openProject(checkout)
-  const override = readOverrideFacts(plain.files.override)
   const declared = observeDeclaredArtifacts(checkout.dir, definition.init_artifacts ?? [])
   checkComposeFileExists(plain, declared)
 
-  const found = reuse ?? (await identify(plain, { provisional: awaitsEnvFile(plain, declared), adopt: options.adopt }))
+  const found = reuse ?? (await identify(plain, { provisional: awaitsEnvFile(plain, declared), adopt, preview, own }))
+  const override = readOverrideFacts(plain.files.override)
   const { project, name, loaded } = found.identity
   const artifacts = definition.init_artifacts || !loaded ? declared : observeInferredArtifacts(checkout.dir, loaded)
   if (loaded?.complaint) {

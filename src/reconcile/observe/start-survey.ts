@@ -7,7 +7,6 @@ import { type Container, isAlive } from '../../docker/containers.js'
 import type { Engine } from '../../docker/engine.js'
 import { inspectImages } from '../../docker/images.js'
 import { realPathIfReachable } from '../../lib/files.js'
-import { trackedFiles } from '../../lib/git.js'
 import { unique } from '../../lib/lists.js'
 import { type DataSurvey, surveyData } from '../../site/data/survey.js'
 import type { SiteFacts } from '../../site/facts.js'
@@ -27,8 +26,6 @@ export interface StartSurvey extends DataSurvey {
   formerContainers: Container[]
   /** The folders that other projects' containers were started from, that are no longer there, and that nothing explains. */
   goneFolders: string[]
-  /** The override file, if it can hold the project's name for plain Compose. */
-  nameFile: string | undefined
   /** Where their images ask for volumes, for the services that have left one behind. Absent for a missing image. */
   imageVolumes: Map<string, string[]>
 }
@@ -39,11 +36,7 @@ export async function surveyForStart(
 ): Promise<StartSurvey> {
   const { identity, stored, live } = facts
   const { project } = identity
-  const [data, strays, nameFile] = await Promise.all([
-    surveyData(facts, site.definition, engine),
-    findStrays(facts),
-    identity.keepsName ? findNameFile(project) : undefined,
-  ])
+  const [data, strays] = await Promise.all([surveyData(facts, site.definition, engine), findStrays(facts)])
   const alive = live.otherContainers.filter(isAlive)
   const origins = originsOf(homeOf(project, stored.record), alive)
   const formerNames = [
@@ -58,7 +51,6 @@ export async function surveyForStart(
     fromOtherFiles: strays.filter((container) => isFromOtherFiles(container, project)).map(({ id }) => id),
     formerContainers: identity.provisional ? [] : alive.filter(isFormer),
     goneFolders: withoutRecords(Object.keys(origins).filter((folder) => origins[folder] === 'gone')),
-    nameFile,
     imageVolumes: await findImageVolumes(engine, facts, data),
   }
 }
@@ -105,11 +97,6 @@ async function findImageVolumes(
       return image ? [[service, image.volumes]] : []
     }),
   )
-}
-
-async function findNameFile({ files: { override, loaded, listed } }: ComposeProject): Promise<string | undefined> {
-  if (listed && !loaded.includes(override)) return undefined
-  return (await trackedFiles([realPathIfReachable(override) ?? override])).length > 0 ? undefined : override
 }
 
 /** A folder that has a record is known not to be this checkout, or that record would be this checkout's. */

@@ -12,7 +12,7 @@ import { buildStep, servicesBuiltBy } from './build-step.js'
 import { commandFor, definitionCommands, plainUp } from './commands.js'
 import { healthCauses, initCauses, unreadyServices } from './conditions.js'
 import { firstStartSteps } from './first-start.js'
-import { nameSteps, orphanSteps, reattachSteps } from './preparation.js'
+import { nameSteps, orphanSteps, reattachSteps, settleSteps } from './preparation.js'
 import { changesSince, reasonsToAlwaysRunUp } from './receipt.js'
 import { type Remedy, remediesFor, remedyCauses, servicesToGet } from './remedies.js'
 import { renewSteps } from './renewal.js'
@@ -52,6 +52,7 @@ export function makePlan(observation: Observation, options: ReconcileOptions, do
   const firstStart = options.setupOnly ? [] : firstStartSteps(observation).filter(isDue)
   const hasStarted = done.some(({ kind }) => kind === 'up' || kind === 'first-start')
   const steps = [
+    ...settleSteps(observation, options, done),
     ...(hasStarted ? restartSteps(observation, options, done) : [...first, ...renew, ...last]),
     ...firstStart,
   ]

@@ -7,25 +7,32 @@ import { groupBy, unique, uniqueBy } from '../../lib/lists.js'
 import type { DataStore } from '../../site/data/stores.js'
 import type { SiteFacts } from '../../site/facts.js'
 import type { Cause } from '../causes.js'
+import type { Observation } from '../observe/observe.js'
 import type { StartSurvey } from '../observe/start-survey.js'
-import type { OrphansStep, ReattachStep, Step } from '../steps/step.js'
+import type { OrphansStep, ReattachStep, ReconcileOptions, SettleStep, Step } from '../steps/step.js'
 
 // The steps that keep data with its site. They come before anything that starts containers.
 
 /** No service has this hash, so Compose replaces the container. */
 export const PLACEHOLDER_HASH = 'placeholder'
 
-/** A renamed folder keeps its project. A project that the user has renamed stops under its old name. */
-export function nameSteps({ identity: { name } }: SiteFacts, { nameFile, formerContainers }: StartSurvey): Step[] {
-  const keep: Step[] =
-    name && nameFile ? [{ kind: 'keep-name', causes: [{ kind: 'folder-renamed', name }], name, file: nameFile }] : []
-  const former = [...groupBy(formerContainers, ({ project = '' }) => project)]
-  return [
-    ...keep,
-    ...former.map(
-      ([project, containers]): Step => ({ kind: 'stop', causes: [{ kind: 'former-project', project }], containers }),
-    ),
-  ]
+/** Something else could keep taking what a checkout has moved to. */
+const MOST_SETTLE_STEPS = 3
+
+export function settleSteps(observation: Observation, options: ReconcileOptions, done: Step[]): SettleStep[] {
+  const { moves = [] } = observation
+  const isDue = moves.length > 0 && done.filter(({ kind }) => kind === 'settle').length < MOST_SETTLE_STEPS
+  const causes = moves.map((move): Cause => ({ kind: 'move', move }))
+  return isDue ? [{ kind: 'settle', causes, moves, observation, options }] : []
+}
+
+/** A project that the user has renamed stops under its old name. */
+export function nameSteps(_: SiteFacts, { formerContainers }: StartSurvey): Step[] {
+  return [...groupBy(formerContainers, ({ project = '' }) => project)].map(([project, containers]) => ({
+    kind: 'stop',
+    causes: [{ kind: 'former-project', project }],
+    containers,
+  }))
 }
 
 /** `removeAll` is Compose's --remove-orphans. Without it, nothing goes that holds data or that the user may still want. */

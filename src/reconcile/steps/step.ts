@@ -8,6 +8,7 @@ import type { SiteFacts } from '../../site/facts.js'
 import type { VerifiedSnapshot } from '../../snapshots/restore.js'
 import type { CheckoutRecord } from '../../state/record.js'
 import type { Cause, SnapshotReason } from '../causes.js'
+import type { Move } from '../moves/move.js'
 import type { Observation } from '../observe/observe.js'
 import type { ReusableImage } from '../reusable-images.js'
 import type { SnapshotContents } from '../snapshots/contents.js'
@@ -16,7 +17,7 @@ import type { RestorePlan } from '../snapshots/restore-plan.js'
 
 /** One thing that a plan does, with all that is needed to do it. Each kind has a file in this folder. */
 export type Step =
-  | KeepNameStep
+  | SettleStep
   | StopStep
   | OrphansStep
   | ReattachStep
@@ -46,6 +47,7 @@ export interface ReconcileOptions {
   /** Build every image that may be built. */
   build?: boolean
   force?: boolean
+  dryRun?: boolean
   /** For the up step only. */
   noBuild?: boolean
   /** Stop after init. */
@@ -53,6 +55,8 @@ export interface ReconcileOptions {
   removeOrphans?: boolean
   newSecrets?: boolean
   adopt?: boolean
+  /** The folder of the site that this one is being forked from. */
+  copyOf?: string
   noSnapshot?: boolean
   waitSeconds?: number
 }
@@ -76,9 +80,8 @@ interface Converging<Name> extends Kind<Name> {
   options: ReconcileOptions
 }
 
-export interface KeepNameStep extends Kind<'keep-name'> {
-  name: string
-  file: string
+export interface SettleStep extends Omit<Converging<'settle'>, 'commands'> {
+  moves: Move[]
 }
 
 export interface StopStep extends Kind<'stop'> {

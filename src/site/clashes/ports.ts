@@ -21,6 +21,8 @@ export interface WantedPort {
 export type PortHolder =
   | { kind: 'container'; name: string; project: string | undefined }
   | { kind: 'process' }
+  /** Another checkout is about to publish it. */
+  | { kind: 'site'; dir: string }
   /** A service of the same site asks for it too. */
   | { kind: 'service'; service: string }
 
@@ -62,7 +64,7 @@ export function wantedPorts(model: Model): WantedPort[] {
   return Object.entries(model.services).flatMap(([service, config]) => {
     const ports = (canPublish(model, config) ? (config.ports ?? []) : []).flatMap((mapping) => {
       const { target, published = '', host_ip, protocol = 'tcp' } = mapping
-      const [first = 0, last = first] = published.split('-').map(Number)
+      const { first, last } = rangeOf(published)
       return first > 0 ? [{ service, target, address: host_ip || ANY_IPV4, first, last, protocol }] : []
     })
     return Array.from({ length: replicaCount(config) }, () => ports).flat()
@@ -82,6 +84,20 @@ export function portsHeldBy(containers: Container[]): HeldPort[] {
 
 export function choicesOf({ address, first, last, protocol }: WantedPort): HostPort[] {
   return Array.from({ length: last - first + 1 }, (_, index) => ({ address, port: first + index, protocol }))
+}
+
+/** Docker publishes on both families where no address is given, and "localhost" may mean either. */
+export function withIpv6(port: WantedPort): WantedPort[] {
+  return port.address === ANY_IPV4 ? [port, { ...port, address: ANY_IPV6 }] : [port]
+}
+
+export function rangeOf(published: string): Pick<WantedPort, 'first' | 'last'> {
+  const [first = 0, last = first] = published.split('-').map(Number)
+  return { first, last }
+}
+
+export function rangeText({ first, last }: Pick<WantedPort, 'first' | 'last'>): string {
+  return first === last ? String(first) : `${first}-${last}`
 }
 
 export function keyOf({ port, protocol }: HostPort): string {

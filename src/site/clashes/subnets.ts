@@ -61,6 +61,10 @@ export function fixedSubnets({ external, enable_ipv6, ipam = {} }: NetworkResour
   })
 }
 
+export function subnetHas(subnet: string, address: string): boolean {
+  return contains(subnet, `${address}/${address.includes(':') ? 128 : 32}`)
+}
+
 function contains(outer: string, inner: string): boolean {
   const [large, small] = [parse(outer), parse(inner)]
   if (!large || large.family !== small?.family || large.prefix > small.prefix) return false

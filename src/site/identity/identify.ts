@@ -4,7 +4,10 @@ import { type LoadedProject, loadProject, type ModelOptions } from '../../compos
 import type { Model } from '../../compose/model.js'
 import { type ComposeProject, folderName, withName } from '../../compose/project.js'
 import { awaitedLater } from '../../lib/promises.js'
+import { FROM_FOLDER, type OwnValues } from '../../state/own-values.js'
 import type { CheckoutRecord } from '../../state/record.js'
+import type { Applied } from '../own-values/apply.js'
+import { holdsOwnValues } from '../own-values/marks.js'
 import { type FoundRecord, findRecord } from './find-record.js'
 import type { Home } from './folders.js'
 
@@ -20,6 +23,8 @@ export interface Identity {
   provisional: boolean
   /** Absent while there is no Compose file. */
   loaded: LoadedProject | undefined
+  /** Present if the checkout has values of its own. */
+  applied?: Applied
 }
 
 export interface NameFacts {
@@ -36,30 +41,45 @@ export interface NameFacts {
 export interface IdentifyOptions extends ModelOptions {
   provisional: boolean
   adopt?: boolean
+  /** Leave the local settings as they are. The project can then be asked about, but not run. */
+  preview?: boolean
+  /** These take the place of the recorded ones. */
+  own?: OwnValues
 }
 
 /** The one answer to "which project and which record are this checkout's?". */
 export async function identify(
   plain: ComposeProject,
-  { provisional, adopt, ...options }: IdentifyOptions,
+  { provisional, adopt, preview, own: proposed, ...options }: IdentifyOptions,
 ): Promise<{ identity: Identity; stored: FoundRecord }> {
   const { dir } = plain
   const load = async (project: ComposeProject): Promise<LoadedProject | undefined> =>
     project.files.loaded.length > 0 ? loadProject(project, options) : undefined
-  const loading = awaitedLater(load(plain))
-  const stored = await findRecord(dir, async () => bestModel(await loading), adopt)
-  const first = await loading
+  // Local settings may be out of step with the Compose files, and are seen to before the model is loaded.
+  const hasOwnValues = holdsOwnValues(plain)
+  const loading = hasOwnValues ? undefined : awaitedLater(load(plain))
+  const stored = await findRecord(dir, async () => bestModel(await (loading ?? load(plain))), adopt)
+  const own = proposed ?? ownValuesOf(stored.record)
+  const applied =
+    own || hasOwnValues
+      ? await (await import('../own-values/apply.js')).applyOwnValues(plain, own, { provisional, preview })
+      : undefined
+  const base = applied?.project ?? plain
+  const first = await (applied ? load(base) : loading)
   const composeName = bestModel(first)?.name
-  const { name, keepsName } = projectName({
-    dir,
-    record: stored.record,
-    setName: plain.name,
-    modelName: provisional ? undefined : first?.model?.name,
-    likelyName: composeName ?? (provisional ? folderName(dir) : undefined),
-  })
-  const project = name === undefined || name === composeName ? plain : withName(plain, name)
-  const loaded = project === plain || composeName === undefined ? first : await load(project)
-  return { identity: { project, name, keepsName, provisional, loaded }, stored }
+  const { record } = stored
+  const modelName = provisional ? undefined : first?.model?.name
+  const name =
+    base.name ?? modelName ?? record.project?.name ?? composeName ?? (provisional ? folderName(dir) : undefined)
+  const project = name === undefined || name === composeName ? base : withName(base, name)
+  const loaded = project === base || composeName === undefined ? first : await load(project)
+  const keepsName = name === record.keptName && applied?.isFolderName === true && name !== applied.declaredName
+  return { identity: { project, name, keepsName, provisional, loaded, applied }, stored }
+}
+
+/** The name that an earlier folder gave the project is one of its own values. */
+function ownValuesOf({ own, keptName }: CheckoutRecord): OwnValues | undefined {
+  return keptName ? { ...own, names: { [FROM_FOLDER]: keptName, ...own?.names } } : own
 }
 
 export function projectName(facts: NameFacts): Pick<Identity, 'name' | 'keepsName'> {
