@@ -3,7 +3,7 @@ import type { Container } from '../docker/containers.js'
 import { wantedPorts } from './clashes/ports.js'
 import { pluginDirEnv } from './plugin-dir.js'
 import type { Site } from './site.js'
-import { urlsOf } from './urls.js'
+import { mainUrl } from './urls.js'
 
 /** The variables that each of a definition's commands gets. Before a start, the model tells what the URL will be. */
 export function definitionEnv(site: Site, containers: Container[], model?: Model): NodeJS.ProcessEnv {
@@ -12,6 +12,6 @@ export function definitionEnv(site: Site, containers: Container[], model?: Model
     role: 'replica' as const,
     ports: [{ hostIp: address, hostPort: first, containerPort: target, protocol }],
   }))
-  const [live, coming] = [urlsOf(containers, site.checkout.env), urlsOf(planned as Container[], site.checkout.env)]
-  return { ...pluginDirEnv(site), SITECTL_URL: (coming[0] ?? live[0])?.url ?? '' }
+  const { env } = site.checkout
+  return { ...pluginDirEnv(site), SITECTL_URL: (mainUrl(planned, env) ?? mainUrl(containers, env))?.url ?? '' }
 }

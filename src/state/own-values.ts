@@ -49,7 +49,3 @@ export type NamedKind = 'containers' | 'volumes' | 'networks' | 'images'
 export function ownValue(values: Record<string, string> | undefined, declared: string | undefined): string | undefined {
   return values && declared !== undefined && Object.hasOwn(values, declared) ? values[declared] : undefined
 }
-
-export function isEmpty(own: OwnValues): boolean {
-  return Object.values(own).every((each) => Object.keys(each ?? {}).length === 0)
-}

@@ -96,6 +96,12 @@ export function recordFirstStartDue(record: CheckoutRecord, isDue: boolean): Che
   return Boolean(record.firstStartDue) === isDue ? record : save({ ...record, firstStartDue: isDue || undefined })
 }
 
+export function recordPortsReset(dir: string): void {
+  const record = currentRecord(dir)
+  if (record.own?.ports?.length)
+    save({ ...record, own: { ...record.own, ports: [] }, uses: { ...record.uses, ports: [] } })
+}
+
 export function recordCopies(record: CheckoutRecord, copies: Record<string, string>): CheckoutRecord {
   return save({ ...record, copies: { ...record.copies, ...copies } })
 }

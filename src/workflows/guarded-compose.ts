@@ -30,7 +30,8 @@ export interface GuardedCall {
   /** How much it has to be sure of: the project's name, also its owner, or also its data. */
   level: 'name' | 'owner' | 'data'
   reporter: Reporter
-  runCompose(target: Target): Promise<number>
+  /** `flags` come after the typed global ones. */
+  runCompose(target: Target, flags: string[]): Promise<number>
 }
 
 const REMOVES = ['down', 'rm']
@@ -44,9 +45,13 @@ export async function guardedCompose(
   const { flags, verb = '' } = typed
   const project = projectWithFlags(around, flags)
   const site = await loadSite({ ...around, dir: project.dir }).catch((error: unknown) => unmanaged(around, error))
-  const passOn = ({ project: { env } }: Identity): Promise<number> => {
-    const { COMPOSE_PROJECT_NAME } = env
-    return runCompose({ ...around, env: { ...around.env, COMPOSE_PROJECT_NAME } })
+  const passOn = ({ project: { env, files } }: Identity): Promise<number> => {
+    // Compose's -f replaces the list in the environment, and so would leave out the checkout's own values.
+    const added = flagValues(flags, '--file', '-f').length > 0 ? files.loaded.slice(project.files.loaded.length) : []
+    return runCompose(
+      { ...around, env },
+      added.flatMap((file) => ['--file', file]),
+    )
   }
   const declared = declaredArtifacts(site)
   const options = { provisional: awaitsEnvFile(project, declared), allProfiles: true }

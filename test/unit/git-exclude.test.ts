@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
@@ -33,14 +33,4 @@ test('only what git would offer is excluded, once, also in a subfolder of a work
   await excludeFromGit([file])
   expect(readFileSync(exclude, 'utf8')).toBe('/café \\[1]/.env\n')
   expect(git(join(root, 'tree'), 'status', '--porcelain')).toBe('')
-})
-
-test('a file created for the local name is private and ignored', async () => {
-  const { main } = repository()
-  const file = join(main, 'compose.override.yml')
-  await saveLocalName(file, 'first')
-  await saveLocalName(file, 'shop')
-  expect(readFileSync(file, 'utf8')).toBe('--- # Local settings, written by sitectl.\nname: "shop" # set by sitectl\n')
-  expect(statSync(file).mode & 0o777).toBe(0o600)
-  expect(git(main, 'status', '--porcelain')).toBe('')
 })

@@ -68,9 +68,13 @@ export async function identify(
   const first = await (applied ? load(base) : loading)
   const composeName = bestModel(first)?.name
   const { record } = stored
-  const modelName = provisional ? undefined : first?.model?.name
-  const name =
-    base.name ?? modelName ?? record.project?.name ?? composeName ?? (provisional ? folderName(dir) : undefined)
+  const { name } = projectName({
+    dir,
+    record,
+    setName: base.name,
+    modelName: provisional ? undefined : first?.model?.name,
+    likelyName: composeName ?? (provisional ? folderName(dir) : undefined),
+  })
   const project = name === undefined || name === composeName ? base : withName(base, name)
   const loaded = project === base || composeName === undefined ? first : await load(project)
   const keepsName = name === record.keptName && applied?.isFolderName === true && name !== applied.declaredName

@@ -2,7 +2,7 @@ import { folderName } from '../../compose/project.js'
 import type { Volume } from '../../docker/resources.js'
 import { SitectlError } from '../../lib/errors.js'
 import { commandText } from '../../lib/text.js'
-import type { Checkout } from '../../state/checkout.js'
+import { type Checkout, isManaged } from '../../state/checkout.js'
 import { type CheckoutRecord, type Claim, claimsOf, isOnDaemon } from '../../state/record.js'
 import type { LiveState } from '../facts.js'
 import type { Neighbour } from './neighbours.js'
@@ -47,15 +47,20 @@ export function otherOwner(facts: OwnershipFacts): Owner | undefined {
 }
 
 export function ownerError(
-  { dir, env }: Checkout,
+  checkout: Checkout,
   { name, live, record: own }: OwnershipFacts,
   owner: Owner,
 ): SitectlError {
+  const { dir, env } = checkout
+  const mixed = Object.values(live.origins).includes('ours')
+  const mayMove = 'folder' in owner ? !mixed : owner.neighbour.location !== undefined
   const earlier = claimsOf(own).find((claim) => claim.name !== name && !claim.cleaned)?.name
   const goal = earlier ? `Return to this checkout's own project, "${earlier}"` : 'Give this checkout a name of its own'
   const ownName = env.COMPOSE_PROJECT_NAME
     ? `${goal}: change COMPOSE_PROJECT_NAME in the shell, or in the context.`
-    : `${goal}: add COMPOSE_PROJECT_NAME=${earlier ?? `${name}-2`} to .env`
+    : mayMove && !earlier && isManaged(checkout)
+      ? `${goal}: sitectl up`
+      : `${goal}: add COMPOSE_PROJECT_NAME=${earlier ?? `${name}-2`} to .env`
   const refusal = (whose: string, ...advice: string[]): SitectlError =>
     new SitectlError(`The Compose project "${name}" belongs to ${whose}`, {
       code: 'ProjectNameTaken',
@@ -63,7 +68,6 @@ export function ownerError(
     })
   if ('folder' in owner) {
     const down = `${commandText(['cd', owner.folder])} && docker compose -p ${name} down`
-    const mixed = Object.values(live.origins).includes('ours')
     return refusal(
       `another checkout: ${owner.folder}`,
       ...(mixed ? [`Or remove the containers of both, and keep the volumes: ${down}`] : []),

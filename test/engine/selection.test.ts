@@ -1,0 +1,91 @@
+import { expect } from 'vitest'
+import { test } from '../support/sandbox.js'
+import { after, built, databaseSite, definition, dockerfile, freePort, idle, script } from '../support/stacks.js'
+
+const running = async (site) => (await site.compose('--profile * ps --services')).split('\n').sort()
+const kindsOf = ({ steps }) => steps.map(({ kind }) => kind)
+
+test('up SERVICE starts what it needs, and leaves the rest pending', async ({ sandbox }) => {
+  const services = {
+    db: idle(),
+    web: built(after('db')),
+    files: idle({ volumes: ['files:/files'], configs: ['text'] }),
+    tool: idle({ profiles: ['tools'] }),
+  }
+  const rest = { volumes: { files: {} }, configs: { text: { file: 'text' } } }
+  const site = sandbox.site({
+    'sitectl.yaml': definition({ docker_compose_init: ['echo run >> inits'] }),
+    'compose.yaml': { services, ...rest },
+    'app/Dockerfile': dockerfile(),
+    text: 'one',
+  })
+  expect(kindsOf(await site.json('up web'))).toEqual(['build', 'up'])
+  expect([await running(site), site.has('inits')]).toEqual([['db', 'web'], false])
+  expect((await site.json('up web')).cache).toBe('hit')
+  expect((await site.failure('up wbe')).code).toBe('ServiceNotFound')
+
+  expect((await site.up()).kinds).toEqual(['init', 'up'])
+  expect((await site.json('up web')).cache).toBe('hit')
+  site.write({ text: 'two' })
+  expect(kindsOf(await site.json('up web --build'))).toEqual(['build', 'up'])
+  expect((await site.up()).causes).toBe('files: text was edited')
+
+  const { files, ...others } = services
+  site.write({ 'compose.yaml': { services: others, ...rest } })
+  await site.ok('up tool')
+  expect(await running(site)).toEqual(['db', 'files', 'tool', 'web'])
+  await site.ok('up --profile tools')
+  expect(await running(site)).toEqual(['db', 'tool', 'web'])
+  expect((await site.json('up --profile tools')).cache).toBe('hit')
+})
+
+test('first_start runs on new data only, until it succeeds', async ({ sandbox }) => {
+  const port = await freePort()
+  const fields = { first_start: ['test -e go', 'echo "$SITECTL_URL" >> runs'], ready_message: 'Log in as admin.' }
+  const site = sandbox.site(databaseSite(fields, { web: idle({ ports: [`${port}:80`] }) }))
+  expect((await site.reconcile('--dry-run')).kinds).toEqual(['init', 'up', 'first-start'])
+  expect((await site.failure('up')).code).toBe('CommandFailed')
+  const { conditions } = JSON.parse((await site.run('status --json')).stdout)
+  expect(conditions.map(({ status }) => status)).toEqual(['True', 'True', 'True', 'False'])
+
+  site.write({ go: '' })
+  const finished = await site.up()
+  expect([finished.kinds, finished.readyMessage]).toEqual([['first-start'], 'Log in as admin.'])
+  expect((await site.up()).cache).toBe('hit')
+  await site.ok('snapshot save seeded')
+  await site.ok('down -v')
+  await site.ok('snapshot restore seeded --yes')
+  expect(site.read('runs')).toBe(`http://localhost:${port}\n`)
+  await site.ok('down -v')
+  expect((await site.up()).kinds).toContain('first-start')
+})
+
+test('first_start leaves data that was there before it', async ({ sandbox }) => {
+  const site = sandbox.site(databaseSite())
+  await site.up()
+  site.write(databaseSite({ first_start: ['false'] }))
+  expect((await site.up()).kinds).toEqual(['up'])
+})
+
+test('compose_files names the files, and a service that may exit can run or end', { tags: 'versions' }, async ({
+  sandbox,
+}) => {
+  const assets = script('until test -e /tmp/done; do sleep 0.1; done')
+  const site = sandbox.site({
+    'sitectl.yaml': {
+      compose_files: ['docker/stack.yml'],
+      ...definition({
+        may_exit: ['assets', 'quick'],
+        init_artifacts: [{ path: 'docker/.env', copy_from: 'docker/example.env' }],
+      }),
+    },
+    'docker/example.env': `NAME=${sandbox.name}\n`,
+    'docker/stack.yml': { name: '${NAME:?}', services: { web: idle(), assets, quick: script('true') } },
+  })
+  expect((await site.up()).project.name).toBe(sandbox.name)
+  await site.ok('exec -T assets touch /tmp/done')
+  await sandbox.docker('wait', `${sandbox.name}-assets-1`)
+  expect((await site.up()).cache).toBe('hit')
+  await site.ok('image set --image web=busybox:other')
+  expect((await site.ok('compose config --images')).stdout).toContain('busybox:other')
+})
