@@ -45,17 +45,12 @@ export async function moveObjectNames(situation: Situation): Promise<Move[]> {
 }
 
 /** The declared name, and then what tells this project from its namesake. */
-function nameFor(kind: NamedKind, from: string, { observation, others, model, own }: Situation): string {
+function nameFor(kind: NamedKind, from: string, { others, model, own }: Situation): string {
   const declared = Object.entries(own[kind] ?? {}).find(([, value]) => value === from)?.[0] ?? from
   const namesake = Object.keys(own.names ?? {}).find((each) => model.name.startsWith(`${each}-`))
   const suffix = model.name.slice(namesake ? namesake.length + 1 : 0)
   const isUntagged = kind === 'images' && repositoryOf(declared) === declared
-  const existing = {
-    containers: others.containers,
-    networks: others.networks,
-    volumes: observation.live.volumes,
-    images: [],
-  }
+  const existing = { ...others, images: [] }
   return freeName(`${declared}${isUntagged ? ':' : '-'}${suffix}`, [
     ...existing[kind].map(({ name }) => name),
     ...others.sites.flatMap(({ record }) => [
@@ -83,8 +78,8 @@ function isContainerTaken(name: string, situation: Situation): boolean {
 /** Different sites may share a volume on purpose, unless it is a database's. One that has this site's data never moves. */
 async function isVolumeTaken(name: string, situation: Situation): Promise<boolean> {
   const { observation, others, model, isNew } = situation
-  const { live, stored, survey } = observation
-  const volume = live.volumes.find((each) => each.name === name)
+  const { stored, survey } = observation
+  const volume = others.volumes.find((each) => each.name === name)
   const isClaimed = claimsOf(stored.record).some(
     (claim) => claim.name === volume?.project || volumesOf(claim).includes(name),
   )

@@ -2,7 +2,7 @@ import { join, relative } from 'node:path'
 import type { Model } from '../../compose/model.js'
 import { type Container, listContainers } from '../../docker/containers.js'
 import type { Engine } from '../../docker/engine.js'
-import { describeNetworks, type Network } from '../../docker/resources.js'
+import { describeNetworks, listVolumes, type Network, type Volume } from '../../docker/resources.js'
 import { fileDigest } from '../../lib/fingerprint.js'
 import { historyOf } from '../../lib/git.js'
 import { unique } from '../../lib/lists.js'
@@ -27,6 +27,7 @@ export interface Others {
   /** All of the daemon's. */
   containers: Container[]
   networks: Network[]
+  volumes: Volume[]
   /** The other checkouts that have this project. */
   foldersOf(project: string | undefined): string[]
   /** Whether one of these folders is a checkout of the same site. */
@@ -36,7 +37,11 @@ export interface Others {
 export async function readOthers(engine: Engine, observation: Surveyed, copyOf: string | undefined): Promise<Others> {
   const { identity, stored, survey } = observation
   const { dir, files } = identity.project
-  const [containers, networks] = await Promise.all([listContainers(engine), describeNetworks(engine)])
+  const [containers, networks, volumes] = await Promise.all([
+    listContainers(engine),
+    describeNetworks(engine),
+    listVolumes(engine),
+  ])
   const sites = otherRecords(stored)
     .filter(({ project }) => !project || isOnDaemon(project, survey.daemon))
     .map((record) => ({
@@ -60,7 +65,7 @@ export async function readOthers(engine: Engine, observation: Surveyed, copyOf: 
   }
   const hasCopy = async (folders: string[]): Promise<boolean> =>
     (await Promise.all(unique(folders).map(isCopy))).includes(true)
-  return { sites, containers, networks, foldersOf, hasCopy }
+  return { sites, containers, networks, volumes, foldersOf, hasCopy }
 }
 
 /** What the choices of one checkout look at. `model` has the services that are to start, under the project's final name. */

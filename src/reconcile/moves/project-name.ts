@@ -1,5 +1,6 @@
 import { folderName } from '../../compose/project.js'
 import { historyOf, isLinkedWorktree } from '../../lib/git.js'
+import { type SiteFacts, withDockerState } from '../../site/facts.js'
 import { type Owner, otherOwner } from '../../site/identity/ownership.js'
 import type { Site } from '../../site/site.js'
 import { existsElsewhere } from '../../state/anchor.js'
@@ -16,17 +17,15 @@ export async function moveProjectName(
   others: Others,
   copyOf: string | undefined,
 ): Promise<Move | undefined> {
-  const {
-    identity,
-    stored: { record },
-    live,
-    survey,
-  } = observation
+  const { identity, stored, survey } = observation
   const { name, project, applied } = identity
+  const { record } = stored
+  const containers = others.containers.filter((each) => each.project === name)
+  const { live } = withDockerState(observation, { ...observation.live, containers, volumes: others.volumes })
   if (name === undefined || checkout.env.COMPOSE_PROJECT_NAME) return undefined
   const source = others.sites.find((each) => each.record.dir === copyOf && each.record.project?.name === name)
   const owner = source ? { neighbour: { ...source, busy: true } } : otherOwner({ ...survey, name, record, live })
-  if (!owner || !(await isCertainlyAnother(owner, observation))) return undefined
+  if (!owner || !(await isCertainlyAnother(owner, { identity, stored, live }))) return undefined
   const declared = applied?.declaredName ?? name
   // A site that has run before, and is then given a name that is taken, would seem to have lost its data.
   if (project.name === declared && record.project && !record.project.cleaned && record.project.name !== name)
@@ -52,7 +51,7 @@ export async function moveProjectName(
 }
 
 /** False where the data may be this checkout's own, which only the user can tell. */
-async function isCertainlyAnother(owner: Owner, { identity, live }: Surveyed): Promise<boolean> {
+async function isCertainlyAnother(owner: Owner, { identity, live }: SiteFacts): Promise<boolean> {
   if ('folder' in owner) return !Object.values(live.origins).includes('ours')
   const { record, location } = owner.neighbour
   const { dir } = identity.project

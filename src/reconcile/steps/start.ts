@@ -28,7 +28,7 @@ export interface ServiceStart {
 export function beginStart(run: Run, step: UpStep, crashes: CrashCounts | undefined): ServiceStart {
   const { site, engine, reporter } = run
   const { identity, wanted, stored } = step.observation
-  const model = modelOf(identity)
+  const model = wanted.model ?? modelOf(identity)
   const waitSeconds = step.options.waitSeconds ?? DEFAULT_WAIT_SECONDS
   // One that kept crashing starts afresh, and has to last longer than it did.
   const proofs = unreadyServices(step.observation).flatMap(({ service, reason, container }): [string, number][] =>
