@@ -9,7 +9,7 @@ import { readEnvFiles } from './env-file.js'
 
 // Both lists are in Compose's order of preference; it loads only the first match of each.
 export const BASE_NAMES = ['compose.yaml', 'compose.yml', 'docker-compose.yml', 'docker-compose.yaml']
-const OVERRIDE_NAMES = [
+export const OVERRIDE_NAMES = [
   'compose.override.yml',
   'compose.override.yaml',
   'docker-compose.override.yml',

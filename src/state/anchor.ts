@@ -29,6 +29,11 @@ export function existsElsewhere(record: CheckoutRecord, dir: string): boolean {
   return anchor !== undefined && anchor.nlink > 1n && anchor.ino !== (file && statIfPresent(file)?.ino)
 }
 
+/** Whether the anchor is all that is left of the record's repository. */
+export function isRepositoryDeleted(record: CheckoutRecord): boolean {
+  return statIfPresent(anchorOf(record))?.nlink === 1n
+}
+
 export function moveAnchor(from: CheckoutRecord, to: CheckoutRecord): void {
   if (existsSync(anchorOf(from))) renameSync(anchorOf(from), anchorOf(to))
 }

@@ -1,15 +1,12 @@
 import { basename } from 'node:path'
-import { Flags } from '@oclif/core'
 import { CheckoutCommand } from '../../cli/checkout-command.js'
 import { yesFlag } from '../../cli/flags.js'
+import { imageFlags } from '../../cli/image-flags.js'
 import { isManaged } from '../../state/checkout.js'
 import { changeLines, dialogueOf } from '../../ui/images.js'
 import { GOOD } from '../../ui/output.js'
 import { parseRequests } from '../../workflows/images/requests.js'
 import { type SetOutcome, setImages } from '../../workflows/images/set-images.js'
-
-const repeatable = (helpValue: string, description: string) =>
-  Flags.string({ helpValue, description, multiple: true, multipleNonGreedy: true })
 
 export default class ImageSet extends CheckoutCommand {
   static override summary = "Override a service's image, tag or build args in this checkout."
@@ -21,9 +18,7 @@ export default class ImageSet extends CheckoutCommand {
     'sitectl image set --tag web=8.4-apache --build-arg web.WITH_XDEBUG=1',
   ]
   static override flags = {
-    tag: repeatable('SERVICE=TAG', "Change the tag of a service's image or, if it is built here, of its BASE_IMAGE."),
-    image: repeatable('SERVICE=IMAGE', 'Replace the image of a service that is not built here.'),
-    'build-arg': repeatable('SERVICE.ARG=VALUE', 'Set a build arg. The value is taken literally.'),
+    ...imageFlags,
     yes: yesFlag,
   }
 

@@ -103,7 +103,9 @@ export async function observe(
   const found = reuse ?? (await identify(plain, { provisional: awaitsEnvFile(plain, declared), adopt, preview, own }))
   const override = readOverrideFacts(plain.files.override)
   const { project, name, loaded } = found.identity
-  const artifacts = definition.init_artifacts || !loaded ? declared : observeInferredArtifacts(checkout.dir, loaded)
+  const infers = loaded && (!definition.init_artifacts || site.alsoInfersArtifacts)
+  const inferred = infers ? observeInferredArtifacts(checkout.dir, loaded) : []
+  const artifacts = [...declared, ...inferred.filter(({ file }) => !declared.some((each) => each.file === file))]
   if (loaded?.complaint) {
     await checkCompose(project)
     if (!initCanFix(project, loaded.complaint, artifacts)) throw complaintError(loaded.complaint)
