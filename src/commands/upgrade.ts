@@ -15,6 +15,10 @@ export default class Upgrade extends CheckoutCommand {
   static override flags = {
     definition: Flags.string({ description: 'Move to this definition of the plugin.', helpValue: 'NAME' }),
     diff: Flags.boolean({ default: false, description: 'Also show edited files that the template has not changed.' }),
+    'add-missing': Flags.boolean({
+      default: false,
+      description: "Also add the template's files that the site has deleted.",
+    }),
     'template-repo': Flags.string({ description: 'From now on, follow this repository.', helpValue: 'URL' }),
     'template-branch': Flags.string({ description: 'From now on, follow this branch or tag.', helpValue: 'NAME' }),
     'dry-run': dryRunFlag,
@@ -34,7 +38,7 @@ export default class Upgrade extends CheckoutCommand {
     }
     const plan = await upgrade(
       await this.openCheckout(flags.context),
-      { definition: flags.definition, source, everyEdit: flags.diff, dryRun },
+      { definition: flags.definition, source, everyEdit: flags.diff, addMissing: flags['add-missing'], dryRun },
       {
         note: progress.note,
         confirm: (planned) => {

@@ -10,7 +10,7 @@ import { GOOD, type Line, paint } from './output.js'
 const REASONS: Record<KeepReason, string> = {
   edited: "edited here (- this site's, + the template's)",
   differs: "differs, and may have been edited here (- this site's, + the template's)",
-  deleted: 'deleted here, so it is not added again',
+  deleted: 'deleted here; --add-missing brings it back',
   dropped: 'edited here; the template no longer has it',
   blocked: 'a folder, file or symlink of this site is in its place',
   'other-compose-file': "not added, since this site's Compose file has another name",
@@ -59,7 +59,10 @@ export function upgradedLines({ to, files, hasChanges }: UpgradePlan): Line[] {
   return [
     [GOOD, ` The site is now locked to ${releaseText(to.plugin)}. Commit ${LOCK_FILE} with the changed files.`],
     ...(hasKept
-      ? ['Bring what you need into the kept files. To see them again: sitectl upgrade --dry-run --diff']
+      ? [
+          'To see the kept files again: sitectl upgrade --dry-run --diff',
+          "To take the template's copy of one, move yours away and run: sitectl upgrade --add-missing",
+        ]
       : []),
     'Apply it with: sitectl up',
   ]

@@ -1,11 +1,13 @@
 import { expect } from 'vitest'
 import { readYaml } from '../../src/lib/yaml-file.js'
 import { siteFileSchema } from '../../src/plugins/schema.js'
+import { loadSite } from '../../src/site/site.js'
 import { offlineTest as test } from '../support/sandbox.js'
 
 const CLEAN =
   'create_definitions:\n  - name: café\n    docker_compose_init:\n      - |\n        a\n        b\n      - [sleep, 1.10, true]\n'
 const one = (lines) => `create_definitions:\n  - name: a\n${lines.replace(/^/gm, '    ')}\n`
+const generate = (item) => one(`init_artifacts: [{ path: .env, copy_from: a, generate: [${item}] }]`)
 const bomb = [...'bcdefghij']
   .map((name, index) => `${name}: &${name} [${Array(9).fill(`*${'abcdefghi'[index]}`)}]`)
   .join('\n')
@@ -50,6 +52,17 @@ test.for([
   ["git's own folder", one('init_artifacts: [{ path: .git/ }]'), 'must be a relative path inside the checkout'],
   ['a path given twice', one('init_artifacts: [{ path: a }, { path: ./a }]'), 'init_artifacts[1] repeats a path'],
   ['two sources', one('init_artifacts: [{ path: a, copy_from: b, value_from: HostUID }]'), 'not both'],
+  ['a misspelt key of a command', one('commands: { db: { servce: db } }'), 'Did you mean "service"?'],
+  ['a list of commands', one('commands: [db]'), 'commands must be a map of keys and values.'],
+  ['a command that is only text', one('commands: { db: psql }'), 'commands.db must be a map'],
+  ['half a command', one('commands: { db: { service: db } }'), 'commands.db needs either "run"'],
+  ['a misspelt key to generate', generate('{ key: A, formt: hex }'), 'Unknown key "formt". Did you mean "format"?'],
+  ['an unknown format', generate('{ key: A, format: hax }'), 'generate[0].format must be one of hex'],
+  ['nothing to generate', generate('{ format: hex }'), 'generate[0].key is missing.'],
+  ['too many bytes', generate('{ key: A, bytes: 5000 }'), 'generate[0].bytes must be'],
+  ['a key that is no variable', generate('"A B"'), 'generate[0] must be the name of a variable'],
+  ['a list as a key', generate('[A]'), 'generate[0] must be'],
+  ['an option given twice', one('options: [{ key: A }, { key: A }]'), 'options[1] repeats a key'],
   ['a key given twice', one('name: b'), ':3:5: "name" is given twice.'],
   ['nothing', '# only a comment\n', 'needs either "plugin" or "create_definitions"'],
   ['tabs', 'create_definitions:\n\t- name: a\n', ':2:1: Tabs are not allowed'],
@@ -67,4 +80,34 @@ test.for([
   expect(() => read(sandbox, content)).toThrow(
     expect.objectContaining({ code: 'FileInvalid', message: expect.stringContaining(wording) }),
   )
+})
+
+test('an unknown key may be one of a newer sitectl', ({ sandbox }) => {
+  expect(() => read(sandbox, one('novelty: true'))).toThrow(
+    expect.objectContaining({ advice: expect.arrayContaining([expect.stringContaining('a newer sitectl')]) }),
+  )
+})
+
+test("additions follow the plugin's own, and replace those of the same path or name", async ({ sandbox }) => {
+  const own = {
+    name: 'default',
+    init_artifacts: [{ path: 'a' }, { path: './b' }],
+    first_start: ['one'],
+    commands: { db: { run: 'theirs' }, sh: { run: 'sh' } },
+  }
+  const added = {
+    init_artifacts: [{ path: 'b', value_from: 'HostUID' }],
+    first_start: ['two'],
+    commands: { db: { run: 'ours' } },
+  }
+  const { dir } = sandbox.site({
+    'sitectl.yaml': { plugin: './plugin', ...added },
+    'plugin/plugin.yaml': { name: 'wiki', create_definitions: [own] },
+  })
+  expect((await loadSite({ dir, env: {} })).definition).toEqual({
+    name: 'default',
+    init_artifacts: [{ path: 'a' }, ...added.init_artifacts],
+    first_start: ['one', 'two'],
+    commands: { db: { run: 'ours' }, sh: { run: 'sh' } },
+  })
 })

@@ -25,6 +25,8 @@ export interface Comparison {
   template: Template
   /** Also list the edited files that the template has not changed. */
   everyEdit: boolean
+  /** Also add the files that the site has deleted. */
+  addMissing: boolean
 }
 
 /** The lines that sitectl appended to an ignore file, and whatever follows them. */
@@ -47,7 +49,7 @@ export function fileChanges(comparison: Comparison): FileChange[] {
 }
 
 function change(comparison: Comparison, path: string, removed: string[]): FileChange | undefined {
-  const { dir, locked, template, everyEdit } = comparison
+  const { dir, locked, template, everyEdit, addMissing } = comparison
   const [before, after] = [locked?.get(path), template.hashes.get(path)]
   const theirs = readFileSync(join(template.root, path))
   const { mode } = statSync(join(template.root, path))
@@ -58,7 +60,7 @@ function change(comparison: Comparison, path: string, removed: string[]): FileCh
   if (isBlocked(dir, dirname(path), removed) || (entry && !entry.isFile() && !willBeEmpty(dir, path, removed)))
     return keep('blocked')
   if (!entry?.isFile()) {
-    if (before) return keep('deleted')
+    if (before && !addMissing) return keep('deleted')
     if (hasOtherComposeFile(comparison, path, removed)) return keep('other-compose-file')
     return { action: 'add', path, content: theirs, mode: (mode & 0o777) | 0o600 }
   }

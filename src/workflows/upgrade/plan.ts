@@ -10,11 +10,10 @@ import { type Checkout, SITE_FILE } from '../../state/checkout.js'
 import { fetchFiles, fileSourceOf, lastingFlags, type SourceFlags } from '../create/fetch-files.js'
 import { type Comparison, type FileChange, fileChanges } from './file-changes.js'
 
-export interface UpgradeOptions {
+export interface UpgradeOptions extends Pick<Comparison, 'everyEdit' | 'addMissing'> {
   /** Move to this definition instead of the site's. */
   definition: string | undefined
   source: SourceFlags
-  everyEdit: boolean
 }
 
 export interface UpgradePlan {
@@ -38,6 +37,7 @@ export async function planUpgrade(checkout: Checkout, options: UpgradeOptions, s
   const plugin = await findInstalled(from?.plugin ?? { name }, dir)
   const definition = nextDefinition(plugin, options.definition, declared?.definition ?? from?.definition.name)
 
+  const { everyEdit, addMissing } = options
   const { repo, branch } = options.source
   const flags = repo ? options.source : { repo: from?.source?.repo, branch: branch ?? from?.source?.branch }
   // A definition that only drives existing checkouts has no files.
@@ -47,7 +47,7 @@ export async function planUpgrade(checkout: Checkout, options: UpgradeOptions, s
   const template = { root: scratch, hashes: hashTemplate(scratch) }
 
   const to = makeLock(plugin, definition, template.hashes, lastingFlags(flags))
-  const comparison = { dir, locked: from && lockedFiles(dir, from), template, everyEdit: options.everyEdit }
+  const comparison = { dir, locked: from && lockedFiles(dir, from), template, everyEdit, addMissing }
   const files = fileChanges(comparison)
   const editsSiteFile = !declared || (declared.definition ?? definition.name) !== definition.name
   const hasChanges =
