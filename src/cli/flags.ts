@@ -2,7 +2,7 @@ import { Args, Flags } from '@oclif/core'
 import { DEFAULT_WAIT_SECONDS } from '../site/health/watcher.js'
 
 export const contextFlag = Flags.string({
-  description: 'Use this saved context instead of the checkout around the working directory.',
+  description: 'Use this context, or any site that list shows, instead of the checkout around the working directory.',
   helpGroup: 'GLOBAL',
   helpValue: 'NAME',
 })
@@ -39,3 +39,5 @@ export const onlyFlag = Flags.string({
 })
 
 export const snapshotNameArg = Args.string({ required: true, ignoreStdin: true, description: "The snapshot's name." })
+
+export const urlServiceArg = Args.string({ ignoreStdin: true, description: 'A service, instead of the main one.' })

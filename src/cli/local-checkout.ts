@@ -8,7 +8,8 @@ export function announce(choice: Choice): void {
     const { name, 'ssh-hostname': host, 'project-dir': dir } = choice.context
     tell([paint('dim', `Using the context ${name}: ${host}:${dir}`)])
   } else if (choice.kind === 'local' && choice.elsewhere) {
-    tell([paint('dim', `Using the context ${choice.checkout.context?.name}: ${choice.checkout.dir}`)])
+    const { context, dir } = choice.checkout
+    tell([paint('dim', context ? `Using the context ${context.name}: ${dir}` : `Using the site in ${dir}`)])
   }
 }
 

@@ -1,20 +1,19 @@
 import { join } from 'node:path'
-import { folderName } from '../compose/project.js'
+import type { Target } from '../docker/cli.js'
 import { type Container, listContainers } from '../docker/containers.js'
 import { withEngine } from '../docker/engine.js'
 import { SitectlError } from '../lib/errors.js'
-import { realPathIfReachable } from '../lib/files.js'
-import { groupBy } from '../lib/lists.js'
 import { readYaml } from '../lib/yaml-file.js'
 import { isFolderReference } from '../plugins/find.js'
 import { siteFileSchema } from '../plugins/schema.js'
-import { isGone, originsOf } from '../site/identity/folders.js'
-import { projectName } from '../site/identity/identify.js'
-import { urlsOf } from '../site/urls.js'
-import { SITE_FILE } from '../state/checkout.js'
-import type { Context } from '../state/context-schema.js'
+import { isGone } from '../site/identity/folders.js'
+import { type ContainerIndex, containersOf, indexContainers, projectOf } from '../site/identity/site-containers.js'
+import { identifyIfUsing } from '../site/site-files.js'
+import { mainUrl, urlsOf } from '../site/urls.js'
+import { checkoutOfNone, SITE_FILE } from '../state/checkout.js'
 import { readConfig } from '../state/contexts.js'
-import { blankRecord, type CheckoutRecord, readAllRecords } from '../state/record.js'
+import { knownSites, type SiteEntry } from '../state/known-sites.js'
+import { measureSites, type SiteSize } from './site-sizes.js'
 
 /** `down` has no containers. `unknown` means that the daemon did not answer. */
 export type SiteState = 'running' | 'starting' | 'degraded' | 'stopped' | 'down' | 'remote' | 'unknown'
@@ -32,7 +31,11 @@ export interface KnownSite {
   state: SiteState
   running: number
   containers: number
+  /** The one that `sitectl url` prints. */
+  url: string | null
   urls: string[]
+  /** Only with `--size`. A remote site has none. */
+  size?: SiteSize | null
 }
 
 /** What `list --json` prints. */
@@ -41,77 +44,51 @@ export interface SiteList {
   notes: string[]
 }
 
-interface Entry {
-  dir: string
-  context?: Context
-  record?: CheckoutRecord
-}
-
 /** Every saved context and every checkout that has been reconciled, from one request to the daemon. */
-export async function listSites(signal?: AbortSignal): Promise<SiteList> {
+export async function listSites({
+  withSizes = false,
+  signal,
+}: {
+  withSizes?: boolean
+  signal?: AbortSignal
+}): Promise<SiteList> {
   const config = await readConfig()
-  const all = readAllRecords()
-  const records = new Map(all.filter(({ displaced }) => !displaced).map((record) => [record.dir, record]))
-  const saved = config.contexts.map((context): Entry => {
-    const typed = context['project-dir']
-    if (context.type === 'remote') return { dir: typed, context }
-    const dir = realPathIfReachable(typed) ?? typed
-    return { dir, context, record: records.get(dir) }
-  })
-  const named = new Set(saved.map(({ record }) => record))
-  const entries: Entry[] = [
-    ...saved,
-    ...all.flatMap((record) => (named.has(record) ? [] : [{ dir: record.dir, record }])),
-  ]
-
-  const listed = entries.some(({ context }) => context?.type !== 'remote') ? await allContainers(signal) : []
-  const index = listed instanceof SitectlError ? undefined : indexOf(listed)
-  const sites = entries.map((entry) => describe(entry, index, config['current-context']))
+  const entries = knownSites(config)
+  const target = { ...checkoutOfNone(), signal }
+  const isLocal = ({ context }: SiteEntry): boolean => context?.type !== 'remote'
+  const listed = entries.some(isLocal) ? await allContainers(target) : []
+  const index = listed instanceof SitectlError ? undefined : indexContainers(listed)
+  const [sites, sizes] = await Promise.all([
+    Promise.all(entries.map((entry) => describe(entry, index, config['current-context'], signal))),
+    withSizes ? measureSites(target, entries.filter(isLocal), index) : undefined,
+  ])
   return {
-    sites: sites.sort((a, b) => a.name.localeCompare(b.name) || a.dir.localeCompare(b.dir)),
+    sites: sizes ? sites.map((site, at) => ({ ...site, size: sizes.get(entries[at]) ?? null })) : sites,
     notes:
       listed instanceof SitectlError ? [`${listed.message} The sites' states are unknown; try sitectl doctor.`] : [],
   }
 }
 
-interface Index {
-  byProject: Map<string | undefined, Container[]>
-  projectByFolder: Map<string | undefined, string | undefined>
-}
-
-async function allContainers(signal: AbortSignal | undefined): Promise<Container[] | SitectlError> {
-  return withEngine({ dir: process.cwd(), env: process.env, signal }, listContainers).catch((error: unknown) => {
-    if (error instanceof SitectlError && !signal?.aborted) return error
+async function allContainers(target: Target): Promise<Container[] | SitectlError> {
+  return withEngine(target, listContainers).catch((error: unknown) => {
+    if (error instanceof SitectlError && !target.signal?.aborted) return error
     throw error
   })
 }
 
-function indexOf(containers: Container[]): Index {
-  const replicas = containers.filter(({ role }) => role === 'replica')
-  return {
-    byProject: groupBy(replicas, ({ project }) => project),
-    projectByFolder: new Map(replicas.map(({ workingDir, project }) => [workingDir, project])),
-  }
-}
-
-function describe({ dir, context, record }: Entry, index: Index | undefined, current: string | undefined): KnownSite {
+async function describe(
+  entry: SiteEntry,
+  index: ContainerIndex | undefined,
+  current: string | undefined,
+  signal: AbortSignal | undefined,
+): Promise<KnownSite> {
+  const { name, dir, context, record } = entry
   const remote = context?.type === 'remote'
-  const started = remote || record?.project ? undefined : index?.projectByFolder.get(dir)
-  const known = record ?? blankRecord(dir)
-  const { name: project } = projectName({
-    dir,
-    record: known,
-    setName: context?.['compose-project-name'],
-    modelName: started,
-  })
-  // Two checkouts can have one project name; the containers say which of them they came from.
-  const named = (remote || project === undefined ? [] : index?.byProject.get(project)) ?? []
-  const origins = originsOf({ dir, formerDirs: known.formerDirs }, named)
-  const own = named.filter(
-    ({ workingDir }) => !workingDir || origins[workingDir] === 'ours' || origins[workingDir] === 'moved',
-  )
+  const project = projectOf(entry, index)
+  const all = index ? containersOf(entry, project, index) : []
+  const own = await withoutLeftovers(entry, all, signal)
   return {
-    name: context?.name ?? project ?? folderName(dir),
+    name,
     context: context?.name ?? null,
     current: context !== undefined && context.name === current,
     project: project ?? null,
@@ -122,11 +99,24 @@ function describe({ dir, context, record }: Entry, index: Index | undefined, cur
     state: remote ? 'remote' : index ? stateOf(own) : 'unknown',
     running: own.filter(({ state }) => state === 'running').length,
     containers: own.length,
-    urls: urlsOf(own, process.env).map(({ url }) => url),
+    url: mainUrl(own, process.env)?.url ?? null,
+    urls: urlsOf(all, process.env).map(({ url }) => url),
   }
 }
 
-/** No model is loaded, so a container that exited 0 beside running ones passes for a one-shot. */
+/** Compose's `stop` and `down` pass over the containers of a profile that is off, and those say nothing of the site. */
+async function withoutLeftovers(
+  entry: SiteEntry,
+  containers: Container[],
+  signal: AbortSignal | undefined,
+): Promise<Container[]> {
+  const services = Object.keys(
+    (await identifyIfUsing('profiles', entry, containers, signal))?.loaded?.model?.services ?? {},
+  )
+  return services.length > 0 ? containers.filter(({ service }) => services.includes(service)) : containers
+}
+
+/** Most sites are judged without a model, so a container that exited 0 beside running ones passes for a one-shot. */
 function stateOf(containers: Container[]): SiteState {
   if (containers.length === 0) return 'down'
   if (containers.every(({ state }) => state === 'exited' || state === 'created')) return 'stopped'

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { dirname, join, relative, resolve } from 'node:path'
+import { dirname, join, parse, relative, resolve } from 'node:path'
 import { BASE_NAMES, composeFiles, findOverride } from '../compose/files.js'
 import type { Target } from '../docker/cli.js'
 import { SitectlError } from '../lib/errors.js'
@@ -21,11 +21,11 @@ export interface Checkout extends Target {
 export type Choice =
   { kind: 'local'; checkout: Checkout; elsewhere: boolean } | { kind: 'remote'; context: Context } | { kind: 'none' }
 
-/** First match: the named context, SITECTL_CONTEXT, the nearest checkout at or above the cwd, the current context. */
+/** First match: the named context or site, SITECTL_CONTEXT, the nearest checkout at or above the cwd, the current context. */
 export async function chooseCheckout(contextName?: string, { useCurrent = true } = {}): Promise<Choice> {
   const config = await readConfig()
   const named = contextName ?? (process.env.SITECTL_CONTEXT || undefined)
-  if (named !== undefined) return fromContext(contextNamed(config, named))
+  if (named !== undefined) return fromName(config, named)
   const checkout = nearestCheckout(config)
   if (checkout) return { kind: 'local', checkout, elsewhere: false }
   const current = config['current-context']
@@ -43,12 +43,37 @@ export function checkoutAt(typedDir: string, context?: Context): Checkout {
   })
 }
 
+/** Where Docker is run for many sites at once, or for one that has no folder. */
+export function checkoutOfNone(): Checkout {
+  const { root } = parse(process.execPath)
+  return { dir: root, typedDir: root, env: process.env }
+}
+
 export function isManaged({ dir, context }: Checkout): boolean {
   return Boolean(context?.plugin) || existsSync(join(dir, SITE_FILE))
 }
 
 export function isCheckout(dir: string): boolean {
   return [SITE_FILE, ...BASE_NAMES].some((name) => existsSync(join(dir, name)))
+}
+
+/** A context's name needs no record, and so loads nothing more. */
+async function fromName(config: SavedConfig, name: string): Promise<Choice> {
+  const saved = config.contexts.find((context) => context.name === name)
+  if (saved) return fromContext(saved)
+  const { knownSites, siteNamed } = await import('./known-sites.js')
+  const { dir, context, record } = siteNamed(knownSites(config), name, { inUse: true })
+  if (context) return fromContext(context)
+  if (record?.displaced || !existsSync(dir)) {
+    throw new SitectlError(`The folder of the site ${name} is gone: ${dir}`, {
+      code: 'CheckoutNotFound',
+      advice: [
+        'If it has moved, run sitectl up there once.',
+        `Or remove the site: ${commandText(['sitectl', 'remove', name])}`,
+      ],
+    })
+  }
+  return { kind: 'local', checkout: checkoutAt(dir), elsewhere: !isWithin(dir, process.cwd()) }
 }
 
 function fromContext(context: Context): Choice {

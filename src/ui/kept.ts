@@ -1,19 +1,20 @@
-import type { KeepReason, Kept } from '../reconcile/teardown/choose.js'
+import type { Kept } from '../reconcile/teardown/choose.js'
+import type { Spared } from '../reconcile/teardown/spared.js'
 import { storeLabel } from '../site/data/credentials.js'
 import { type Line, paint } from './output.js'
 
-export function keptLines(kept: Kept[]): Line[] {
+export function keptLines(kept: (Kept | Spared)[]): Line[] {
   return keptDocuments(kept).map(({ kind, target, reason }) => [
     paint('green', 'Kept: '),
     `${kind} ${target} (${reason})`,
   ])
 }
 
-export function keptDocuments(kept: Kept[]): { kind: Kept['kind']; target: string; reason: string }[] {
+export function keptDocuments(kept: (Kept | Spared)[]): { kind: string; target: string; reason: string }[] {
   return kept.map((each) => ({ ...each, reason: reasonText(each.reason) }))
 }
 
-function reasonText(reason: KeepReason): string {
+function reasonText(reason: Spared['reason']): string {
   switch (reason.kind) {
     case 'external':
       return 'it is external'
@@ -43,6 +44,14 @@ function reasonText(reason: KeepReason): string {
       return `the site in ${reason.dir} uses it`
     case 'other-container':
       return `the container ${reason.container} uses it`
+    case 'renamed':
+      return `its folder is now ${reason.dir}`
+    case 'moved':
+      return 'its folder was moved, and its repository still exists'
+    case 'out-of-reach':
+      return 'its folder may be on a disk that is unplugged; sitectl remove takes it all the same'
+    case 'earlier-project':
+      return `it still has data as ${reason.project}, which is a site of its own to remove`
     case 'opens-data':
       return `the ${storeLabel(reason.store)} survives and needs it`
   }

@@ -4,6 +4,7 @@ import { forgetCacheEntry } from '../cache/save.js'
 import { SitectlError } from '../lib/errors.js'
 import { isWithin } from '../lib/files.js'
 import { unique } from '../lib/lists.js'
+import type { SnapshotReason } from '../reconcile/causes.js'
 import { claimProject } from '../reconcile/claim.js'
 import { checkOwnership } from '../reconcile/guards.js'
 import type { Run } from '../reconcile/run.js'
@@ -36,9 +37,20 @@ export type Confirm = (list: TeardownList, phrase: string) => Promise<boolean>
 
 /** Plans a teardown and checks all of it, changing nothing. */
 export async function prepareTeardown(run: Run, mode: TeardownMode, noSnapshot: boolean): Promise<Teardown> {
-  const { dir, context } = run.site.checkout
   const inventory = await takeInventory(run)
   checkOwnership(run, inventory, inventory.survey)
+  return teardownOf(run, inventory, mode, { kind: mode }, noSnapshot)
+}
+
+/** The teardown of a project that is known to be the site's. */
+export async function teardownOf(
+  run: Run,
+  inventory: Inventory,
+  mode: TeardownMode,
+  reason: SnapshotReason,
+  noSnapshot: boolean,
+): Promise<Teardown> {
+  const { dir, context } = run.site.checkout
   const choice = chooseRemovals(inventory, mode)
   const paths = unique(choice.artifacts.flatMap(({ realPath }) => removalsSparing(dir, realPath, choice.spared)))
   const folders = choice.artifacts.filter(({ artifact }) => artifact.path.endsWith('/')).map(({ realPath }) => realPath)
@@ -51,7 +63,7 @@ export async function prepareTeardown(run: Run, mode: TeardownMode, noSnapshot: 
   )
   const phrase = `${mode === 'clean' ? 'delete' : 'reset'} ${context?.name ?? inventory.name}`
   const removedStores = [...choice.volumes.map(({ name }) => name), ...choice.folders]
-  const snapshot = removedStores.length > 0 ? await snapshotBefore(run, inventory, { kind: mode }, { noSnapshot }) : []
+  const snapshot = removedStores.length > 0 ? await snapshotBefore(run, inventory, reason, { noSnapshot }) : []
   const steps = [
     ...snapshot,
     ...planned.map((step) => (step.kind === 'remove-file' ? checkedRemoval(step, choice.folders) : step)),
@@ -65,16 +77,23 @@ export async function performTeardown(
   teardown: Teardown,
   confirm: Confirm,
 ): Promise<{ done: DoneStep[]; record: CheckoutRecord }> {
-  if (await confirm(await listTeardown(run.site.checkout, teardown), teardown.phrase))
-    checkUnchanged(teardown, await prepareTeardown({ ...run, site: await reloadSite(run.site) }, teardown.mode, true))
-  const { inventory } = teardown
-  // If this is interrupted after .env has gone, only the record knows which project it was.
+  if (await confirm(await listTeardown(run.site.checkout, teardown), teardown.phrase)) {
+    const contentOf = ({ inventory, steps }: Teardown): string[] => [inventory.name, ...removedBy(steps)]
+    const now = await prepareTeardown({ ...run, site: await reloadSite(run.site) }, teardown.mode, true)
+    checkUnchanged(contentOf(teardown), contentOf(now))
+  }
+  const record = await claimForTeardown(run, teardown)
+  const { done } = await runSteps(run, teardown.steps)
+  return { done, record: recordRemovedStores(currentRecord(record.dir), teardown.removedStores) }
+}
+
+/** If a teardown is interrupted after .env has gone, only the record knows which project it was. */
+export async function claimForTeardown(run: Run, { inventory }: Teardown): Promise<CheckoutRecord> {
   const record = await claimProject(run, inventory, inventory.survey, (survey) =>
     checkOwnership(run, inventory, survey),
   )
   forgetCacheEntry(record.dir)
-  const { done } = await runSteps(run, teardown.steps)
-  return { done, record: recordRemovedStores(currentRecord(record.dir), teardown.removedStores) }
+  return record
 }
 
 /** Throws unless the path can be removed, by this user or else through Docker. */
@@ -93,9 +112,8 @@ function reloadSite({ checkout: { typedDir, context, signal } }: Site): Promise<
   return loadSite({ ...checkoutAt(typedDir, context), signal })
 }
 
-function checkUnchanged(listed: Teardown, now: Teardown): void {
-  const contentOf = ({ inventory, steps }: Teardown): string[] => [inventory.name, ...removedBy(steps)]
-  if (isDeepStrictEqual(contentOf(listed), contentOf(now))) return
+export function checkUnchanged<T>(listed: T, now: T): void {
+  if (isDeepStrictEqual(listed, now)) return
   throw new SitectlError('The site changed while the question was open, so nothing was removed.', {
     code: 'PlanChanged',
     advice: ['Run the command again to see the new list.'],

@@ -1,5 +1,6 @@
 import { forgetCacheEntry } from '../../cache/save.js'
 import { libraryOf } from '../../site/data/library.js'
+import { forgetFileList } from '../../site/images/file-lists.js'
 import { leaveLibrary } from '../../snapshots/removed-sites.js'
 import { updateConfig, withoutContext } from '../../state/context-store.js'
 import { blankRecord } from '../../state/record.js'
@@ -13,6 +14,10 @@ export async function runForget({ site, contexts, record, folderGone }: ForgetSt
   const { dir } = record
   const library = libraryOf(record)
   leaveLibrary(library, folderGone ? library : libraryOf(blankRecord(dir)), { site, dir })
-  if (!record.displaced) forgetCacheEntry(dir)
+  // What is cached for the path of a displaced record is another checkout's.
+  if (!record.displaced) {
+    forgetCacheEntry(dir)
+    for (const service of Object.keys(record.images)) forgetFileList(dir, service)
+  }
   recordRemoved(record)
 }

@@ -19,6 +19,7 @@ export interface Inventory extends SiteFacts {
   artifacts: ArtifactFiles[]
   /** What lies in each data folder that the definition lists. */
   folderContents: Record<string, string[]>
+  folderGone?: boolean
 }
 
 export async function takeInventory(run: Run): Promise<Inventory> {

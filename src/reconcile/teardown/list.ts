@@ -2,11 +2,12 @@ import { join } from 'node:path'
 import type { Target } from '../../docker/cli.js'
 import { isAnonymous } from '../../docker/resources.js'
 import { volumeSizes } from '../../docker/volume-sizes.js'
-import { walk } from '../../lib/file-tree.js'
 import { isWithin } from '../../lib/files.js'
-import type { Step } from '../steps/step.js'
+import { folderSize } from '../../site/data/folder-size.js'
+import type { ForgetStep, Step } from '../steps/step.js'
 import type { Kept } from './choose.js'
 import type { Inventory } from './inventory.js'
+import type { Spared } from './spared.js'
 
 /** A size is only a help in deciding, so nobody waits long for one. */
 const MEASURE_MS = 1500
@@ -17,45 +18,62 @@ export interface TeardownList {
   data: { kind: 'volume' | 'folder'; name: string; bytes: number | undefined }[]
   files: string[]
   containers: string[]
+  /** Absent for a clean, which leaves it to Compose to find them. */
+  networks?: string[]
+  images: { name: string; bytes: number }[]
+  snapshots: { name: string; site: string; bytes: number }[]
+  forgotten: ForgetStep[]
   /** A snapshot comes first. */
   isSaved: boolean
-  kept: Kept[]
+  kept: (Kept | Spared)[]
 }
 
-interface Planned {
-  inventory: Inventory
+interface Plan {
   steps: Step[]
-  kept: Kept[]
+  kept: TeardownList['kept']
+}
+
+interface Part {
+  inventory: Inventory
   removedStores: string[]
 }
 
-export async function listTeardown(
-  target: Target,
-  { inventory, steps, kept, removedStores }: Planned,
-): Promise<TeardownList> {
+export async function listTeardown(target: Target, teardown: Plan & Part): Promise<TeardownList> {
+  return { ...(await listTeardowns(target, [teardown], teardown)), networks: undefined }
+}
+
+/** One list for a plan that takes down several projects. */
+export async function listTeardowns(target: Target, parts: Part[], { steps, kept }: Plan): Promise<TeardownList> {
   const volumes = steps.flatMap((step) => (step.kind === 'remove-volume' ? [step.volume] : []))
-  const folders = Object.entries(inventory.folderContents).filter(([folder]) => removedStores.includes(folder))
+  const folders = parts.flatMap(({ inventory, removedStores }) =>
+    Object.entries(inventory.folderContents).filter(([folder]) => removedStores.includes(folder)),
+  )
   const deadline = performance.now() + MEASURE_MS
   const folderData = folders.map(([name]) => ({
     kind: 'folder' as const,
     name,
     bytes: folderSize(join(target.dir, name), deadline),
   }))
+  const labelOf = (volume: string): string =>
+    parts.map(({ inventory }) => volumeLabel(inventory, volume)).find((label) => label !== volume) ?? volume
   const sizes = volumes.length > 0 ? await volumeSizes(target, MEASURE_MS) : undefined
   const volumeData = volumes.map((volume) => ({
     kind: 'volume' as const,
-    name: volumeLabel(inventory, volume),
+    name: labelOf(volume),
     bytes: sizes?.get(volume),
   }))
   const isData = (path: string): boolean => folders.some(([, paths]) => paths.some((each) => isWithin(each, path)))
+  const downs = steps.filter((step) => step.kind === 'down')
   return {
     data: [...volumeData, ...folderData].sort((a, b) => (b.bytes ?? Number.MAX_VALUE) - (a.bytes ?? Number.MAX_VALUE)),
     files: steps.flatMap((step) => (step.kind === 'remove-file' && !isData(step.path) ? [step.path] : [])),
     isSaved: steps.some(({ kind }) => kind === 'snapshot'),
-    containers: steps.flatMap((step) => (step.kind === 'down' ? step.containers.map(({ name }) => name) : [])),
-    kept: kept.map((each) =>
-      each.kind === 'volume' ? { ...each, target: volumeLabel(inventory, each.target) } : each,
-    ),
+    containers: downs.flatMap(({ containers }) => containers.map(({ name }) => name)),
+    networks: downs.flatMap(({ networks = [] }) => networks.map(({ name }) => name)),
+    images: steps.flatMap((step) => (step.kind === 'remove-image' ? [{ name: step.image, bytes: step.bytes }] : [])),
+    snapshots: steps.filter((step) => step.kind === 'remove-snapshot'),
+    forgotten: steps.filter((step) => step.kind === 'forget'),
+    kept: kept.map((each) => (each.kind === 'volume' ? { ...each, target: labelOf(each.target) } : each)),
   }
 }
 
@@ -66,18 +84,4 @@ function volumeLabel({ survey, live }: Inventory, volume: string): string {
     mounts.filter(({ source }) => source === volume).map(({ target }) => `${service}:${target}`),
   )
   return survey.stores.find(({ source }) => source === volume)?.name ?? mounted[0] ?? volume
-}
-
-function folderSize(folder: string, deadline: number): number | undefined {
-  let bytes = 0
-  try {
-    for (const { stats } of walk(folder)) {
-      if (performance.now() > deadline) return undefined
-      if (stats.isFile()) bytes += stats.size
-    }
-    return bytes
-  } catch {
-    // A database's folder is often closed to this user, and its files come and go.
-    return undefined
-  }
 }

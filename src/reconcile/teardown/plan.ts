@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { composeCommand } from '../../compose/project.js'
 import { removalsSparing } from '../../site/artifacts/removal.js'
 import { isHookRunner } from '../../site/health/health.js'
@@ -27,13 +28,27 @@ export function planTeardown(inventory: Inventory, choice: Removals, files: stri
 /** What a teardown's steps remove, by name or id. */
 export function removedBy(steps: Step[]): string[] {
   return steps.flatMap((step) => {
-    if (step.kind === 'down') return step.containers.map(({ id }) => id)
-    return step.kind === 'remove-volume' ? [step.volume] : step.kind === 'remove-file' ? [step.path] : []
+    switch (step.kind) {
+      case 'down':
+        return [...step.containers, ...(step.networks ?? [])].map(({ id }) => id)
+      case 'remove-volume':
+        return step.volume
+      case 'remove-file':
+        return step.path
+      case 'remove-image':
+        return step.image
+      case 'remove-snapshot':
+        return join(step.library, step.name)
+      case 'forget':
+        return [...step.contexts, step.record?.dir ?? []].flat()
+      default:
+        return []
+    }
   })
 }
 
 /** Never `down -v`, which takes whatever the files name at that moment. */
-function downStep({ name, identity: { project }, model, outline, live }: Inventory): Step {
+function downStep({ name, identity: { project }, model, outline, live, folderGone }: Inventory): Step {
   // Given a name and no file, Compose finds the project by its labels.
   const scope = ['--project-name', name, ...(model ? ['--profile', '*'] : [])]
   const env = { ...project.env, COMPOSE_IGNORE_ORPHANS: 'false' }
@@ -42,7 +57,8 @@ function downStep({ name, identity: { project }, model, outline, live }: Invento
     causes: [{ kind: 'teardown', project: name }],
     commands: {
       project: { ...project, env },
-      list: [composeCommand(project, [...scope, 'down', '--remove-orphans'])],
+      // Without its folder, Compose has nowhere to run, and the step goes by ids alone.
+      list: folderGone ? [] : [composeCommand(project, [...scope, 'down', '--remove-orphans'])],
       input: 'none',
     },
     containers: live.containers.filter((each) => each.role !== 'other' || isHookRunner(each, outline)),

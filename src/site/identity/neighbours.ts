@@ -1,9 +1,10 @@
 import { resolve } from 'node:path'
 import { unique } from '../../lib/lists.js'
-import { isLocked, recordFile } from '../../state/files.js'
-import { type CheckoutRecord, type Claim, claimsOf, readAllRecords } from '../../state/record.js'
+import { isLocked } from '../../state/files.js'
+import { type CheckoutRecord, type Claim, claimsOf } from '../../state/record.js'
 import type { FoundRecord } from './find-record.js'
 import { locate } from './folders.js'
+import { otherRecords } from './other-records.js'
 
 /** Another checkout that sitectl has a record of. */
 export interface Neighbour {
@@ -15,15 +16,10 @@ export interface Neighbour {
 }
 
 /** Those that claim this project's name, or one of these volumes or folders. */
-export function findNeighbours(
-  { record: own, former, displaced }: FoundRecord,
-  name: string | undefined,
-  sources: string[],
-): Neighbour[] {
-  const ownFiles = [own, ...(former ? [former] : [])].map(recordFile)
-  const others = readAllRecords().filter((record) => !ownFiles.includes(recordFile(record)))
+export function findNeighbours(found: FoundRecord, name: string | undefined, sources: string[]): Neighbour[] {
+  const own = found.record
   const wanted = new Set(sources)
-  return [...others, ...(displaced ? [displaced] : [])]
+  return otherRecords(found)
     .filter(
       (record) =>
         claimsOf(record).some((claim) => claim.name === name) || sourcesOf(record).some((each) => wanted.has(each)),
