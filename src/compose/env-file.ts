@@ -20,6 +20,8 @@ export interface Assignment {
   end: number
 }
 
+type Choice = (assignment: Assignment) => boolean
+
 const KEY = String.raw`(?:export[ \t]+)?(?<key>[\w.[\]\x80-\xff-]+)[ \t]*`
 const VALUE = String.raw`"(?<double>(?:\\.|[^"\\])*)"|'(?<single>(?:\\.|[^'\\])*)'|(?<bare>[^\n]*)`
 /** A byte order mark, a statement, or the rest of a line that is a comment or makes no sense. */
@@ -50,10 +52,15 @@ export function assignmentsIn(content: Buffer, env: NodeJS.ProcessEnv = {}): Ass
 
 /**
  * Gives each key its value as literal text, wherever the file assigns it, and keeps every other byte. A new key goes at
- * the end, or before the first value that is built on it.
+ * the end, or before the first value that is built on it. `mayChange` can spare some assignments.
  */
-export function withValues(content: Buffer, values: Record<string, string>): Buffer {
-  return Object.entries(values).reduce((edited, [key, value]) => withValue(edited, key, value), content)
+export function withValues(content: Buffer, values: Record<string, string>, mayChange: Choice = () => true): Buffer {
+  return Object.entries(values).reduce((edited, [key, value]) => withValue(edited, key, value, mayChange), content)
+}
+
+/** An edit would do more harm to a file in UTF-16, or with a quote that is never closed. Compose refuses both. */
+export function isEditable(content: Buffer): boolean {
+  return !content.includes(0) && assignmentsIn(content).every(({ written }) => /^(?!["'])|^(.).*\1$/s.test(written))
 }
 
 /** Adds lines at the end, which end as the file's own lines do. */
@@ -64,9 +71,9 @@ export function withLines(content: Buffer, lines: Buffer[]): Buffer {
   return Buffer.concat([content, ...(isOpen ? [newline] : []), ...lines.flatMap((line) => [line, newline])])
 }
 
-function withValue(content: Buffer, key: string, value: string): Buffer {
+function withValue(content: Buffer, key: string, value: string, mayChange: Choice): Buffer {
   const all = assignmentsIn(content)
-  const own = all.filter((each) => each.key === key && each.value !== undefined)
+  const own = all.filter((each) => each.key === key && each.value !== undefined && mayChange(each))
   if (own.length > 0) {
     return own.reduceRight((edited, { written, valueStart, end }) => {
       // Without quotes, what follows on the line could become part of the value.

@@ -1,9 +1,10 @@
 import { openProject } from '../../compose/project.js'
 import { SitectlError } from '../../lib/errors.js'
 import { excludeFromGit } from '../../lib/git-exclude.js'
+import type { Artifact, WriteContext } from '../../site/artifacts/kind.js'
 import { kindOf } from '../../site/artifacts/kinds.js'
 import { artifactUses } from '../../site/artifacts/uses.js'
-import { makeRoom, mountedPaths, writeFirst, writeLast } from '../../site/artifacts/write.js'
+import { completeEnvFiles, makeRoom, mountedPaths, writeFirst, writeLast } from '../../site/artifacts/write.js'
 import { modelOf } from '../../site/identity/identify.js'
 import { recordCopies, recordInitFinished, recordInitStarted } from '../../state/record-changes.js'
 import { checkCanStart } from '../blockers/check.js'
@@ -11,6 +12,7 @@ import { reobserve } from '../claim.js'
 import { checkCredentials, checkOwnership } from '../guards.js'
 import { type Observation, withRecord } from '../observe/observe.js'
 import { definitionCommands } from '../plan/commands.js'
+import { initCauses } from '../plan/conditions.js'
 import { makePlan } from '../plan/plan.js'
 import type { Run } from '../run.js'
 import { runCommands } from './run-commands.js'
@@ -23,29 +25,41 @@ export async function runInit(run: Run, step: InitStep): Promise<Observation> {
   let now = step.observation
   if (artifacts.length + commands.list.length === 0) return withRecord(now, recordInitFinished(now.stored.record))
 
-  now = noteInit(now)
-  makeRoom(dir, artifacts)
+  // After an update that was cut short, the init commands are no more due than they were before it.
+  const isUpdate = now.stored.record.initFinished && initCauses(now).length === 0
+  const note = (observation: Observation): Observation => noteInit(observation, isUpdate)
+  const afterChange = async (copies: Record<string, string>): Promise<Observation> =>
+    note(await reobserve(run, withRecord(now, recordCopies(now.stored.record, copies)), options))
+  // An env file may show steps that must come first. Init is then planned again, after them.
+  const mustWait = (): boolean => !isUpdate && makePlan(now, options).steps[0]?.kind !== 'init'
+
+  now = note(now)
+  const faulty = artifacts.filter(({ fault }) => fault)
+  makeRoom(dir, faulty)
   await excludeFromGit(artifacts.filter(({ inferred }) => !inferred).map(({ file }) => file))
-  const copies = writeFirst(artifacts, artifactUses(now, definition))
-  const copied = artifacts.filter(({ path }) => path in copies)
+  const copies = writeFirst(faulty, artifactUses(now, definition))
+  const copied = faulty.filter(({ path }) => path in copies)
   const declared = now.live.artifacts.map(({ file }) => file)
   const mounted = artifacts.some((each) => kindOf(each).writeLast) ? await mountedPaths(openProject(checkout)) : []
-  const context = { ...artifactUses(now, definition), declared, mounted }
-  writeLast(copied, context)
+  const context = (): WriteContext => ({ ...artifactUses(now, definition), declared, mounted })
+  await writeLast(copied, context())
   if (copied.length > 0) {
     // A copied .env may name the project, so the guards look again before secrets are made or commands run.
-    now = noteInit(await reobserve(run, withRecord(now, recordCopies(now.stored.record, copies)), options))
-    // It may also have shown steps that must come before the commands. Init is then planned again, after them.
-    if (commands.list.length > 0 && makePlan(now, options).steps[0]?.kind !== 'init') return now
+    now = await afterChange(copies)
+    if (mustWait()) return now
   }
   // The commands may name the project yet, but they run under the name that it has now.
   if (now.identity.provisional && now.survey) {
     checkOwnership(run, now, now.survey)
     if (!options.newSecrets) await checkCredentials(run, now, now.survey.stores)
   }
-  writeLast(
-    artifacts.filter((each) => !copied.includes(each)),
-    context,
+  if (now.live.artifacts.some(lacksKeys)) {
+    now = await afterChange(completeEnvFiles(now.live.artifacts, context()))
+    if (mustWait()) return now
+  }
+  await writeLast(
+    artifacts.filter((each) => !copied.includes(each) && (each.fault || !lacksKeys(each))),
+    context(),
   )
 
   await runCommands(run, definitionCommands(now, commands.list))
@@ -58,17 +72,19 @@ export async function runInit(run: Run, step: InitStep): Promise<Observation> {
   return now
 }
 
-function noteInit(observation: Observation): Observation {
+function lacksKeys({ update }: Artifact): boolean {
+  return update?.kind === 'keys'
+}
+
+function noteInit(observation: Observation, isFinished: boolean): Observation {
   const { artifacts, containers } = observation.live
   const stamps = Object.fromEntries(artifacts.map(({ path, stamp }) => [path, stamp]))
-  return withRecord(
-    observation,
-    recordInitStarted(
-      observation.stored.record,
-      stamps,
-      containers.map(({ id }) => id),
-    ),
+  const record = recordInitStarted(
+    observation.stored.record,
+    stamps,
+    containers.map(({ id }) => id),
   )
+  return withRecord(observation, isFinished ? recordInitFinished(record) : record)
 }
 
 function checkInitialised({ live, identity }: Observation, step: InitStep): void {

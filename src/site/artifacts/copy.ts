@@ -1,21 +1,35 @@
-import { chmodSync, readFileSync, realpathSync } from 'node:fs'
+import { chmodSync, realpathSync } from 'node:fs'
 import { basename, resolve } from 'node:path'
-import { readEnvFiles } from '../../compose/env-file.js'
+import { assignmentsIn, isEditable, readEnvFile } from '../../compose/env-file.js'
 import { SitectlError } from '../../lib/errors.js'
-import { isWithin, statIfPresent, unlessMissing } from '../../lib/files.js'
+import { isWithin, statIfPresent } from '../../lib/files.js'
 import { digest, fileDigest } from '../../lib/fingerprint.js'
 import { soundsSecret } from '../../lib/text.js'
-import type { Artifact, ArtifactKind, ArtifactUses } from './kind.js'
+import { copyDigest, firstContent, keepingOwnLines, readCopy } from './env-copy.js'
+import { blankKeys, keyCredentials, keyNames } from './generated-keys.js'
+import type { Artifact, ArtifactKind, ArtifactUses, WriteContext } from './kind.js'
+
+/** No larger file holds only a checkout's own name and ports. */
+const SMALL_FILE = 16n * 1024n
 
 export const copy: ArtifactKind = {
   isSecret,
   isEdited,
 
-  faultOf: ({ copy_from = '' }, { size }, dir) =>
-    size === 0n && statIfPresent(resolve(dir, copy_from))?.size !== 0n ? 'empty' : undefined,
+  faultOf({ path, copy_from }, { size }, dir) {
+    const isEmpty = size === 0n || (size < SMALL_FILE && copyDigest(resolve(dir, path)) === digest(''))
+    return isEmpty && copy_from && statIfPresent(resolve(dir, copy_from))?.size !== 0n ? 'empty' : undefined
+  },
 
-  check({ path, copy_from = '' }, dir) {
-    if (statIfPresent(resolve(dir, copy_from))?.isFile()) return
+  updateOf(artifact, dir) {
+    if (!artifact.generate) return undefined
+    const content = readEnvFile(resolve(dir, artifact.path))
+    const blank = isEditable(content) ? blankKeys(artifact, content) : []
+    return blank.length > 0 ? { kind: 'keys', blank, gained: [] } : undefined
+  },
+
+  check({ path, copy_from, fault }, dir) {
+    if (!fault || !copy_from || statIfPresent(resolve(dir, copy_from))?.isFile()) return
     throw new SitectlError(`${path} is to be copied from ${copy_from}, but there is no such file in ${dir}.`, {
       code: 'ArtifactSourceMissing',
       advice: [`Restore ${copy_from}, or correct copy_from in the definition.`],
@@ -23,32 +37,43 @@ export const copy: ArtifactKind = {
   },
 
   writeFirst(artifact, uses, write) {
-    const content = unlessMissing(sourceOf(artifact, uses), (source) => readFileSync(source)) ?? ''
-    write(content, isEnvFile(artifact, uses) ? 0o600 : modeOfSource(artifact, uses))
+    const content = firstContent(artifact, uses.dir)
+    write(keepingOwnLines(artifact.file, content), isEnvFile(artifact, uses) ? 0o600 : modeOfSource(artifact, uses))
     return digest(content)
   },
 
-  // A container that runs as another user must be able to read an env file that it mounts.
   writeLast(artifact, context) {
-    const real = realpathSync.native(artifact.file)
-    if (context.mounted.some((path) => isWithin(path, real))) chmodSync(real, modeOfSource(artifact, context))
+    if (isMounted(artifact, context)) chmodSync(artifact.file, modeOfSource(artifact, context))
   },
 
-  credential(artifact, uses) {
-    if (!isSecret(artifact, uses)) return undefined
+  credentials(artifact, uses) {
+    if (!isSecret(artifact, uses)) return []
     const { path, file, fault } = artifact
+    const source = sourceOf(artifact, uses)
     // An example that gains a setting locks nobody out, but one that changes a password does.
     const secretsIn = (each: string): string | undefined =>
       isEnvFile(artifact, uses)
         ? digest(
-            Object.entries(readEnvFiles([each], {}))
-              .filter(([name]) => soundsSecret(name))
+            assignedValues(artifact, readCopy(each))
+              .filter(([name]) => soundsSecret(name) && !keyNames(artifact).includes(name))
               .sort(),
           )
         : fileDigest(each)
-    const fingerprint = fault ? undefined : isEdited(artifact, uses) ? fileDigest(file) : secretsIn(file)
-    return { path, fingerprint, generated: false, remade: secretsIn(sourceOf(artifact, uses)) }
+    const fingerprint = fault ? undefined : isEdited(artifact, uses) ? copyDigest(file) : secretsIn(file)
+    return [{ path, fingerprint, generated: false, remade: secretsIn(source) }, ...keyCredentials(artifact)]
   },
+}
+
+/** A container that runs as another user must be able to read an env file that it mounts. */
+export function isMounted({ file }: Artifact, { mounted }: Pick<WriteContext, 'mounted'>): boolean {
+  return mounted.some((path) => isWithin(path, realpathSync.native(file)))
+}
+
+/** The generated keys count as blank, so that a value which is built on one is the same in every copy. */
+function assignedValues(artifact: Artifact, content: Buffer): [string, string][] {
+  const blanks = Object.fromEntries(keyNames(artifact).map((key) => [key, '']))
+  const assigned = assignmentsIn(content, blanks).filter(({ value }) => value !== undefined)
+  return [...new Map(assigned.map(({ key, value = '' }) => [key, value]))]
 }
 
 function isSecret(artifact: Artifact, uses: ArtifactUses): boolean {
@@ -58,18 +83,18 @@ function isSecret(artifact: Artifact, uses: ArtifactUses): boolean {
 /** The source may have changed since it was copied; the record knows what was copied then. */
 function isEdited(artifact: Artifact, uses: ArtifactUses): boolean {
   if (artifact.fault) return false
-  const source = fileDigest(sourceOf(artifact, uses))
+  const source = artifact.copy_from ? fileDigest(sourceOf(artifact, uses)) : digest('')
   // With its source gone, even an untouched copy could not be made again.
-  return source === undefined || ![uses.copies[artifact.path], source].includes(fileDigest(artifact.file))
+  return source === undefined || ![uses.copies[artifact.path], source].includes(copyDigest(artifact.file))
 }
 
-export function isEnvFile({ file }: Artifact, { envFiles }: ArtifactUses): boolean {
-  return envFiles.includes(file) || /\benv\b/.test(basename(file))
+export function isEnvFile({ file, generate }: Artifact, { envFiles }: Pick<ArtifactUses, 'envFiles'>): boolean {
+  return generate !== undefined || envFiles.includes(file) || /\benv\b/.test(basename(file))
 }
 
 /** A copy is there to be edited, and is no less private than its source. */
 function modeOfSource(artifact: Artifact, uses: ArtifactUses): number {
-  return (Number(statIfPresent(sourceOf(artifact, uses))?.mode) & 0o777) | 0o600
+  return artifact.copy_from ? (Number(statIfPresent(sourceOf(artifact, uses))?.mode) & 0o777) | 0o600 : 0o644
 }
 
 function sourceOf({ copy_from = '' }: Artifact, { dir }: ArtifactUses): string {

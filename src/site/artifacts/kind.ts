@@ -3,19 +3,37 @@ import type { InitArtifact } from '../../plugins/artifact-schema.js'
 
 export type ArtifactFault = 'missing' | 'empty' | 'folder' | 'not-folder' | 'other-user'
 
+export type RenewalReason = 'unreadable' | 'expiry' | 'key' | 'hosts' | 'authority'
+
+/** What a file that is there still needs. Unlike a fault, this is no reason to run the init commands again. */
+export type ArtifactUpdate =
+  { kind: 'keys'; blank: string[]; gained: string[] } | { kind: 'renewal'; reason: RenewalReason }
+
 export interface Artifact extends InitArtifact {
   /** Absolute, as Compose names it. */
   file: string
   /** Taken from the Compose model rather than declared. */
   inferred: boolean
   fault: ArtifactFault | undefined
+  update?: ArtifactUpdate
+  /** Set for a certificate's key: the path of that certificate. */
+  keyOf?: string
+  /** How a copied env file compares with its example. */
+  exampleKeys?: {
+    had: string[]
+    gained: string[]
+    /** Set when no record tells whether the keys that it lacks are new, or were removed. */
+    undecided?: string[]
+  }
   /** Changes when the file is replaced. */
   stamp: string
 }
 
-/** An artifact that may open the site's data. */
+/** An artifact, or a generated key in one, that may open the site's data. */
 export interface Credential {
+  /** PATH:KEY for a key. */
   path: string
+  key?: { name: string; file: string }
   /** Of what it holds now. Absent when it is gone. */
   fingerprint: string | undefined
   /** Each init gives it another value. */
@@ -48,17 +66,19 @@ export type Write = (content: string | Buffer, mode: number) => void
 
 /** One way in which an artifact comes to be. */
 export interface ArtifactKind {
-  /** Whether it may hold a secret value. */
+  /** Whether it may hold a secret value that data depends on. */
   isSecret(artifact: Artifact, uses: ArtifactUses): boolean
   /** Judges a file that exists. Without this, only an empty one is at fault. */
   faultOf?(artifact: InitArtifact, stats: BigIntStats, dir: string): ArtifactFault | undefined
+  /** Judges a file that has no fault. */
+  updateOf?(artifact: InitArtifact, dir: string): ArtifactUpdate | undefined
   /** Throws for what would make writing it fail. */
   check?(artifact: Artifact, dir: string): void
   /** Writes it before the model is loaded, which may need it. Returns a copy's fingerprint. */
   writeFirst?(artifact: Artifact, uses: ArtifactUses, write: Write): string | undefined
   /** Writes it, or sets its mode, once it is known what the services mount and that no data needs an older value. */
-  writeLast?(artifact: Artifact, context: WriteContext, write: Write): void
+  writeLast?(artifact: Artifact, context: WriteContext, write: Write): Promise<void> | void
   /** Whether the user has made it their own, so that it cannot be made again. */
   isEdited?(artifact: Artifact, uses: ArtifactUses): boolean
-  credential?(artifact: Artifact, uses: ArtifactUses): Credential | undefined
+  credentials?(artifact: Artifact, uses: ArtifactUses): Credential[]
 }

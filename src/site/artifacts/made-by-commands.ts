@@ -11,11 +11,11 @@ export const madeByCommands: ArtifactKind = {
     soundsSecret(artifact.path) ||
     isEnvFile(artifact, uses),
 
-  credential(artifact, uses) {
+  credentials(artifact, uses) {
     const { path, file, fault } = artifact
     const opensData = uses.databaseSecretFiles.some((each) => isWithin(file, each)) || uses.envFiles.includes(file)
-    if (!uses.hasInitCommands || !opensData) return undefined
+    if (!uses.hasInitCommands || !opensData) return []
     // A folder, or a file that a container wrote as root, is there all the same.
-    return { path, generated: true, fingerprint: fault ? undefined : (fileDigest(file) ?? '') }
+    return [{ path, generated: true, fingerprint: fault ? undefined : (fileDigest(file) ?? '') }]
   },
 }

@@ -7,15 +7,17 @@ import { isWithin, realPathIfPresent, shortPath, statIfPresent, unlessMissing } 
 import { unique } from '../../lib/lists.js'
 import type { InitArtifact } from '../../plugins/artifact-schema.js'
 import type { Artifact, ArtifactFault } from './kind.js'
-import { kindOf } from './kinds.js'
+import { kindOf, withKeyFiles } from './kinds.js'
 
 export function observeDeclaredArtifacts(dir: string, declared: InitArtifact[]): Artifact[] {
-  return declared.map((artifact) => {
+  return withKeyFiles(declared).map((artifact) => {
     const path = posix.normalize(artifact.path)
     const file = resolve(dir, path)
     checkConfined(dir, file, path)
     const stats = statIfPresent(file)
-    return { ...artifact, path, file, inferred: false, fault: faultOf(dir, artifact, stats), stamp: stampOf(stats) }
+    const fault = faultOf(dir, artifact, stats)
+    const update = fault ? undefined : kindOf(artifact).updateOf?.(artifact, dir)
+    return { ...artifact, path, file, inferred: false, fault, update, stamp: stampOf(stats) }
   })
 }
 

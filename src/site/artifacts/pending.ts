@@ -17,17 +17,18 @@ export function awaitsEnvFile(project: ComposeProject, artifacts: Artifact[]): b
 export function checkComposeFileExists(project: ComposeProject, artifacts: Artifact[]): boolean {
   if (project.files.loaded.length > 0) return true
   const willBeMade = artifacts.some(({ fault, path }) => fault && BASE_NAMES.includes(path))
-  const mayBeNamed = pendingEnvFiles(project, artifacts).some(
-    ({ copy_from }) => !copy_from || readEnvFiles([resolve(project.dir, copy_from)], project.env).COMPOSE_FILE,
+  const mayBeNamed = pendingEnvFiles(project, artifacts).some(({ copy_from, generate }) =>
+    copy_from ? readEnvFiles([resolve(project.dir, copy_from)], project.env).COMPOSE_FILE : !generate,
   )
   if (willBeMade || mayBeNamed) return false
   throw noComposeFileError(project.dir)
 }
 
-/** Whether a missing artifact explains Compose's complaint, so that init only has to come first. */
+/** Whether a missing artifact or key explains Compose's complaint, so that init only has to come first. */
 export function initCanFix(project: ComposeProject, complaint: Complaint, artifacts: Artifact[]): boolean {
   if (artifacts.some(({ fault, file, inferred }) => fault && (inferred || mentionsFile(complaint, file)))) return true
-  return awaitsEnvFile(project, artifacts) && complaint.kind !== 'inconsistent' && complaint.kind !== 'malformed'
+  const awaitsValues = awaitsEnvFile(project, artifacts) || artifacts.some(({ update }) => update?.kind === 'keys')
+  return awaitsValues && complaint.kind !== 'inconsistent' && complaint.kind !== 'malformed'
 }
 
 function pendingEnvFiles({ envFiles }: ComposeProject, artifacts: Artifact[]): Artifact[] {

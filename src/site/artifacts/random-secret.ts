@@ -14,7 +14,9 @@ export const randomSecret: ArtifactKind = {
 
   writeLast: ({ file }, context, write) => write(randomBytes(SECRET_BYTES).toString('hex'), guardSecret(file, context)),
 
-  credential: ({ path, file, fault }) => ({ path, generated: true, fingerprint: fault ? undefined : fileDigest(file) }),
+  credentials: ({ path, file, fault }) => [
+    { path, generated: true, fingerprint: fault ? undefined : fileDigest(file) },
+  ],
 }
 
 /**

@@ -20,5 +20,5 @@ export function artifactUses({ identity, stored }: SiteFacts, definition: Create
 }
 
 export function credentialsAmong(artifacts: Artifact[], uses: ArtifactUses): Credential[] {
-  return artifacts.flatMap((artifact) => kindOf(artifact).credential?.(artifact, uses) ?? [])
+  return artifacts.flatMap((artifact) => kindOf(artifact).credentials?.(artifact, uses) ?? [])
 }

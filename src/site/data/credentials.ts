@@ -12,7 +12,7 @@ export function guardedData(stores: DataStore[]): DataStore[] {
 export function lostCredentials(credentials: Credential[], record: CheckoutRecord): Credential[] {
   return credentials.filter(({ path, fingerprint, generated, remade }) => {
     if (fingerprint !== undefined) return false
-    if (generated) return !knowsCredentials(record) || record.secrets.includes(path)
+    if (generated && remade === undefined) return !knowsCredentials(record) || record.secrets.includes(path)
     return (record.credentials?.[path] ?? remade) !== remade
   })
 }
@@ -25,31 +25,53 @@ export function isResettable(
   return state === 'present' && project === name && !external && (declared || (kind === 'anonymous' && database))
 }
 
-/** `ways` has the command that gets a file back, by its path. */
+/** `ways` has the command that gets a file back or shows a key's value, by its path. */
 export function secretLostError(
   lost: Credential[],
   data: DataStore[],
   name: string | undefined,
   ways: Map<string, string>,
 ): SitectlError {
-  const paths = lost.map(({ path }) => path).join(', ')
+  const paths = lost.map(credentialLabel).join(', ')
   const what = lost.every(({ generated }) => generated) ? 'The generated secret' : 'The file'
-  const others = lost.map(({ path }) => path).filter((path) => !ways.has(path))
-  const staying = data.filter((store) => store.inUse && !isResettable(store, name))
-  const afresh =
-    staying.length > 0
-      ? `Or start afresh: stop the site, delete the ${staying.map(storeLabel).join(' and the ')} yourself, and run: sitectl compose reconcile --reset-init`
-      : 'Or delete the data and start afresh: sitectl compose reconcile --reset-init'
+  const others = lost.filter(({ path }) => !ways.has(path)).map(credentialLabel)
+  const wayBack = ({ path, key }: Credential): string =>
+    key
+      ? `Set ${key.name} in ${key.file} to the value that this shows: ${ways.get(path)}`
+      : `Get ${path} back, from the checkout's root: ${ways.get(path)}`
   return new SitectlError(`${what} ${paths} is gone, but data that was set up with it survives.`, {
     code: 'SecretLost',
     details: data.map(storeLabel),
     advice: [
-      ...[...ways].map(([path, command]) => `Get ${path} back, from the checkout's root: ${command}`),
+      ...lost.filter(({ path }) => ways.has(path)).map(wayBack),
       ...(others.length > 0 ? [`Restore ${others.join(', ')} from a backup.`] : []),
-      'Or keep the data and generate a new value, which you then set in the service: sitectl compose reconcile --new-secrets',
-      afresh,
+      ...waysForward(data, name),
     ],
   })
+}
+
+/** For keys that the definition has gained, and that a database with older data would take for its password. */
+export function passwordUnknownError(keys: Credential[], data: DataStore[], name: string | undefined): SitectlError {
+  const labels = keys.map(credentialLabel).join(', ')
+  return new SitectlError(`There is no value for ${labels}, and a new one would not open the database's data.`, {
+    code: 'SecretLost',
+    details: data.map(storeLabel),
+    advice: [`Set ${labels} to the password that the data was set up with.`, ...waysForward(data, name)],
+  })
+}
+
+function waysForward(data: DataStore[], name: string | undefined): string[] {
+  const staying = data.filter((store) => store.inUse && !isResettable(store, name))
+  return [
+    'Or keep the data and generate a new value, which you then set in the service: sitectl compose reconcile --new-secrets',
+    staying.length > 0
+      ? `Or start afresh: stop the site, delete the ${staying.map(storeLabel).join(' and the ')} yourself, and run: sitectl compose reconcile --reset-init`
+      : 'Or delete the data and start afresh: sitectl compose reconcile --reset-init',
+  ]
+}
+
+function credentialLabel({ path, key }: Credential): string {
+  return key ? `${key.name} in ${key.file}` : path
 }
 
 export function storeLabel({

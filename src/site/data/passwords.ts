@@ -16,6 +16,9 @@ export interface ChangedPassword {
 }
 
 const PASSWORD = /pass(word|wd)?(?![a-z])|pwd/i
+/** A database that gets a whole env file also has the passwords of other services. */
+const OWN_PASSWORD =
+  /^(POSTGRES|PG|MYSQL|MARIADB|MONGO|MSSQL|SA_|CLICKHOUSE|COUCHDB|CASSANDRA|NEO4J|DB_|DATABASE_).*(PASS|PWD|AUTH)/i
 
 /**
  * What to record before a start, and again after it. Data that does not exist yet gets today's passwords.
@@ -28,12 +31,8 @@ export function passwordsToRecord(
   recorded: DatabasePasswords | undefined,
   isReady: boolean,
 ): DatabasePasswords {
-  const present = stores.filter(({ state }) => state === 'present')
   const entries = databasesIn(dir, model).flatMap(({ store, passwords }) => {
-    const exists = present.some(
-      ({ kind, name, source, project }) => (kind === 'anonymous' ? `${project}/${name}` : source) === store,
-    )
-    return !exists || (isReady && !recorded?.[store]) ? [[store, passwords]] : []
+    return !presentStore(stores, store) || (isReady && !recorded?.[store]) ? [[store, passwords]] : []
   })
   return { ...recorded, ...Object.fromEntries(entries) }
 }
@@ -43,6 +42,29 @@ export function changedPasswords(dir: string, model: Model, recorded: DatabasePa
     Object.entries(passwords).flatMap(([setting, now]) =>
       (recorded[store]?.[setting] ?? now) === now ? [] : [{ database, setting }],
     ),
+  )
+}
+
+/** The data of the databases that have a password variable for which `matches` holds. */
+export function dataWithPassword(
+  dir: string,
+  model: Model,
+  stores: DataStore[],
+  matches: (variable: string, value: string) => boolean,
+): DataStore[] {
+  return databasesIn(dir, model).flatMap(({ database, store }) => {
+    const variables = Object.entries(model.services[database]?.environment ?? {})
+    const hasOne = variables.some(
+      ([name, value]) => OWN_PASSWORD.test(name) && holdsSecret(name) && matches(name, value ?? ''),
+    )
+    return (hasOne && presentStore(stores, store)) || []
+  })
+}
+
+function presentStore(stores: DataStore[], store: string): DataStore | undefined {
+  return stores.find(
+    ({ kind, name, source, project, state }) =>
+      state === 'present' && (kind === 'anonymous' ? `${project}/${name}` : source) === store,
   )
 }
 

@@ -6,6 +6,8 @@ import { composeSettings, envFiles } from '../../compose/files.js'
 import { hostMounts, type Model, type Service } from '../../compose/model.js'
 import { unique } from '../../lib/lists.js'
 import { escapeRegExp, holdsSecret, linesOf } from '../../lib/text.js'
+import { generatedKeysOf, type InitArtifact } from '../../plugins/artifact-schema.js'
+import { generatedValues } from '../artifacts/generated-keys.js'
 import { generatedSecretFiles } from '../artifacts/kinds.js'
 import type { Site } from '../site.js'
 
@@ -67,9 +69,19 @@ function secretValues({ checkout, definition }: Site, model: Model): string[] {
   ]
   return [
     ...contents,
+    ...artifacts.flatMap(generatedSecrets),
     ...variables.flatMap(([name, value]) => (value && holdsSecret(name) ? [value] : [])),
     ...[...contents, ...variables.map(([, value]) => value ?? '')].flatMap(urlPasswordsIn),
   ]
+}
+
+/** A generated key is a secret whatever its name, and a service may log it without its prefix. */
+function generatedSecrets(artifact: InitArtifact & { file: string }): string[] {
+  const values = generatedValues(artifact, Buffer.from(artifact.generate ? readIfAllowed(artifact.file) : ''))
+  return generatedKeysOf(artifact).flatMap(({ key, prefix = '' }) => {
+    const value = values.get(key) ?? ''
+    return [value, value.replace(prefix, '')]
+  })
 }
 
 /** Options count too: the variable behind `--requirepass X` may be in the env file of an included project. */

@@ -1,0 +1,45 @@
+import { loadProject } from '../compose/load.js'
+import { withVariables } from '../compose/project.js'
+import { unique } from '../lib/lists.js'
+import { escapeRegExp } from '../lib/text.js'
+import type { Credential } from '../site/artifacts/kind.js'
+import { passwordUnknownError } from '../site/data/credentials.js'
+import { hasData } from '../site/data/emptiness.js'
+import { dataWithPassword } from '../site/data/passwords.js'
+import type { DataStore } from '../site/data/stores.js'
+import type { SiteFacts } from '../site/facts.js'
+import { bestModel } from '../site/identity/identify.js'
+import type { Run } from './run.js'
+
+/** A key that the site has never had is harmless to generate, unless a database with data would take it for its password. */
+export async function checkNewKeys(
+  run: Run,
+  { identity }: SiteFacts,
+  keys: Credential[],
+  stores: DataStore[],
+): Promise<void> {
+  const { project } = identity
+  // The shell wins over the file.
+  const names = keys.flatMap(({ key }) => (key && !project.env[key.name] ? [key.name] : []))
+  // Each variable stands for itself, as it does in a model that does not load yet.
+  const markers = Object.fromEntries(names.map((name) => [name, `\${${name}}`]))
+  const model = bestModel(await loadProject(withVariables(project, markers)))
+  if (!model) return
+  const dataOf = ({ key }: Credential): DataStore[] => {
+    if (!key || !names.includes(key.name)) return []
+    const reference = new RegExp(String.raw`\$\{?${escapeRegExp(key.name)}(?!\w)`)
+    return dataWithPassword(
+      project.dir,
+      model,
+      stores,
+      (variable, value) => reference.test(value) || (variable === key.name && !value),
+    )
+  }
+  const data = unique(keys.flatMap(dataOf))
+  if (data.length === 0 || !(await hasData(run, data))) return
+  throw passwordUnknownError(
+    keys.filter((key) => dataOf(key).length > 0),
+    data,
+    identity.name,
+  )
+}
