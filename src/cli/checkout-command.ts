@@ -3,7 +3,6 @@ import { type Checkout, chooseCheckout } from '../state/checkout.js'
 import { BaseCommand } from './base-command.js'
 import { contextFlag } from './flags.js'
 import { localCheckout } from './local-checkout.js'
-import type { OclifOptions } from './oclif.js'
 import { withRun } from './open-run.js'
 
 /** A command that acts on one local checkout. */
@@ -11,10 +10,7 @@ export abstract class CheckoutCommand extends BaseCommand {
   static override baseFlags = { context: contextFlag }
 
   protected async openCheckout(context: string | undefined): Promise<Checkout> {
-    const checkout = localCheckout(await chooseCheckout(context), this.invocation.signal)
-    const { early }: OclifOptions = this.config.options
-    const same = early?.dir === checkout.dir && early.context?.name === checkout.context?.name
-    return same ? { ...early, signal: checkout.signal } : checkout
+    return localCheckout(await chooseCheckout(context), this.invocation.signal)
   }
 
   protected async withRun<T>(context: string | undefined, work: (run: Run) => Promise<T>): Promise<T> {

@@ -1,15 +1,13 @@
-import { HeadStart } from '../docker/head-start.js'
 import type { ReconcileOptions } from '../reconcile/steps/step.js'
 import { type Choice, checkoutAt, chooseCheckout } from '../state/checkout.js'
 import { passThrough } from '../workflows/pass-through.js'
-import { OBSERVATION } from './early-calls.js'
 import { Invocation } from './invocation.js'
 import { announce, localCheckout } from './local-checkout.js'
 import type { Route } from './route.js'
 
 type ComposeRoute = Exclude<Route, { kind: 'oclif' }>
 
-/** Runs a plain up or a pass-through. Whatever is slow to load is imported only after Docker has been started. */
+/** Runs a plain up or a pass-through. */
 export function runCompose(route: ComposeRoute): Promise<void> {
   const invocation = new Invocation(route.kind === 'plain-up' && route.json)
   invocation.runsSteps = route.kind === 'plain-up'
@@ -22,8 +20,7 @@ export function runCompose(route: ComposeRoute): Promise<void> {
     if (route.kind === 'pass-through') return runPassThrough(invocation, choice, route.args)
 
     if (choice.kind === 'remote' && !route.json) return runPassThrough(invocation, choice, upArguments(route.options))
-    const local = localCheckout(choice, invocation.signal)
-    const checkout = { ...local, headStart: new HeadStart(local, OBSERVATION) }
+    const checkout = localCheckout(choice, invocation.signal)
     return (await import('./plain-up.js')).runPlainUp(invocation, checkout, route.options)
   })
 }

@@ -10,7 +10,7 @@ export interface ComposeAbilities {
   createsSource(mount: Mount): boolean
 }
 
-/** Costs a process. A build that says "dev" counts as the newest. */
+/** A build that says "dev" counts as the newest. */
 export async function composeAbilities(target: Target): Promise<ComposeAbilities> {
   const [, major = Number.POSITIVE_INFINITY, minor = 0] = (/(\d+)\.(\d+)/.exec(await checkCompose(target)) ?? []).map(
     Number,

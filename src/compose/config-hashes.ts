@@ -1,6 +1,7 @@
 import { linesOf, yamlJson } from '../lib/text.js'
+import { askOnce } from './answers/ask.js'
 import { type Model, NAMESPACE_KEYS, type Service } from './model.js'
-import { askCompose, type ComposeProject } from './project.js'
+import type { ComposeProject } from './project.js'
 
 const TIMEOUT_MS = 20_000
 
@@ -21,8 +22,8 @@ export async function readConfigHashes(
     Object.entries(model.services).map(([name, each]) => [name, resolved(readable(each), containerOf)]),
   )
   const input = yamlJson({ ...model, services: Object.fromEntries(services) }, 1)
-  const args = ['--profile', '*', '-f', '-', 'config', '--no-consistency', '--hash', '*']
-  const { ok, stdout } = await askCompose(project, args, { input, timeout: TIMEOUT_MS })
+  const words = ['--profile', '*', '-f', '-', 'config', '--no-consistency', '--hash', '*']
+  const { ok, stdout } = await askOnce({ target: project, project, words, input, timeout: TIMEOUT_MS })
   return ok ? parseHashes(stdout, new Set(services.keys())) : new Map()
 }
 

@@ -1,6 +1,7 @@
+import { askOnce } from './answers/ask.js'
 import { type Complaint, readComplaint } from './complaints.js'
 import type { Model, Service } from './model.js'
-import { askCompose, type ComposeProject } from './project.js'
+import type { ComposeProject } from './project.js'
 
 /** The model with the JSON that Compose printed for it, or Compose's reason for refusing. */
 export type ModelResult =
@@ -51,9 +52,9 @@ export async function readOutline(
   return { outline: raw.model, raw: true }
 }
 
-/** One call of `docker compose config`, with no fallback. */
+/** One answer of `docker compose config`, with no fallback. */
 export async function readModel(project: ComposeProject, options: ModelOptions = {}): Promise<ModelResult> {
-  const { ok, stdout, stderr } = await askCompose(project, configWords(options))
+  const { ok, stdout, stderr } = await askOnce({ target: project, project, words: configWords(options) })
   if (!ok) return { complaint: readComplaint(stderr) }
   // Compose prints each "$" doubled, so that its output can be read back.
   const parsed = JSON.parse(options.raw ? stdout : stdout.replaceAll('$$', () => '$')) as Model

@@ -1,14 +1,18 @@
 import type { Target } from '../docker/cli.js'
 import { SitectlError } from '../lib/errors.js'
 import { linesOf } from '../lib/text.js'
+import { askOnce } from './answers/ask.js'
 import { askCompose } from './project.js'
 
 const OLDEST = { major: 2, minor: 29 }
 const INSTALL_PAGE = 'https://docs.docker.com/compose/install/'
 
 /** Returns Compose's version, or throws when it is absent or too old. A build that says "dev" passes. */
-export async function checkCompose(target: Target): Promise<string> {
-  const { ok, stdout, stderr } = await askCompose({ ...target, flags: [] }, ['version', '--short'])
+export async function checkCompose(target: Target, { fresh = false } = {}): Promise<string> {
+  const words = ['version', '--short']
+  const { ok, stdout, stderr } = await (fresh
+    ? askCompose({ ...target, flags: [] }, words)
+    : askOnce({ target, words }))
   if (!ok) {
     throw new SitectlError('The Docker Compose plugin is not installed: docker compose does not run.', {
       code: 'ComposeMissing',

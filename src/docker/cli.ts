@@ -1,13 +1,12 @@
 import { execFile } from 'node:child_process'
 import { dockerMissingError } from './failures.js'
-import type { HeadStart } from './head-start.js'
 
 /** Where and with which environment Docker and Compose run. */
 export interface Target {
   dir: string
   env: NodeJS.ProcessEnv
   signal?: AbortSignal
-  headStart?: HeadStart
+  headStart?: { discard(): void }
 }
 
 export interface Output {
@@ -21,11 +20,9 @@ export interface CaptureOptions {
   timeout?: number
 }
 
-/** Runs a read-only `docker` command. It avoids execa, so that it can start before any library has loaded. */
+/** Runs a read-only `docker` command. It avoids execa, which is slow to load. */
 export function captureDocker(target: Target, args: string[], options: CaptureOptions = {}): Promise<Output> {
-  const { dir, env, signal, headStart } = target
-  const early = headStart?.takeOutput(target, args)
-  if (early) return early
+  const { dir, env, signal } = target
   return new Promise((resolve, reject) => {
     const settings = { cwd: dir, env, signal, timeout: options.timeout, maxBuffer: Number.POSITIVE_INFINITY }
     const child = execFile('docker', args, settings, (error, stdout, stderr) => {

@@ -50,7 +50,7 @@ export class Engine {
 
   constructor(target: Target) {
     this.#target = target
-    this.#tunnel = target.headStart?.takeTunnel() ?? openTunnel(target)
+    this.#tunnel = openTunnel(target)
     this.#agent.createConnection = () => {
       if (this.#tunnel.socket.destroyed) this.#tunnel = openTunnel(target)
       return this.#tunnel.socket

@@ -17,7 +17,7 @@ export function daemonHungError(seconds: number): SitectlError {
   })
 }
 
-/** Explains a failed connection from what the Docker CLI said about it. */
+/** Explains a failed connection from what the Docker CLI or the system said about it. */
 export function daemonError(said: string): SitectlError {
   const details = linesOf(said)
   if (/permission denied/i.test(said)) {

@@ -1,7 +1,10 @@
 import { spawn } from 'node:child_process'
+import { connect } from 'node:net'
 import { Duplex } from 'node:stream'
+import { getSystemErrorMap } from 'node:util'
 import type { SitectlError } from '../lib/errors.js'
 import type { Target } from './cli.js'
+import { daemonSocket } from './client.js'
 import { daemonError, dockerMissingError } from './failures.js'
 
 export interface Tunnel {
@@ -10,11 +13,25 @@ export interface Tunnel {
   failure: Promise<SitectlError>
 }
 
-/**
- * A connection to the daemon through `docker system dial-stdio`, so that the Docker CLI's own rules
- * (DOCKER_HOST, contexts, TLS, ssh) choose it.
- */
-export function openTunnel({ dir, env }: Target): Tunnel {
+/** A connection to the daemon that the Docker CLI's rules (DOCKER_HOST, contexts, TLS, ssh) choose. */
+export function openTunnel(target: Target): Tunnel {
+  const path = daemonSocket(target)
+  return path === undefined ? throughCli(target) : toSocket(path)
+}
+
+function toSocket(path: string): Tunnel {
+  const socket = connect(path)
+  let reason = 'the connection was closed'
+  socket.on('error', (error: NodeJS.ErrnoException) => {
+    reason = getSystemErrorMap().get(error.errno ?? 0)?.[1] ?? error.message
+  })
+  const failure = new Promise<SitectlError>((resolve) => {
+    socket.on('close', () => resolve(daemonError(`unix://${path}: ${reason}`)))
+  })
+  return { socket, failure }
+}
+
+function throughCli({ dir, env }: Target): Tunnel {
   const child = spawn('docker', ['system', 'dial-stdio'], { cwd: dir, env })
   let said = ''
   child.stderr.setEncoding('utf8').on('data', (text: string) => {

@@ -61,7 +61,9 @@ test('a plain up in an unmanaged checkout detaches and removes orphans', async (
 test('an up with other arguments runs no lifecycle step, and hints at one', async ({ sandbox }) => {
   const site = sandbox.site(databaseSite({}, { tool: idle({ profiles: ['tools'] }) }))
   const { stderr } = await site.ok('compose up -d --profile tools tool')
-  expect(stderr.split('\n')[0]).toBe('Hint: secrets/password is missing; run sitectl compose reconcile first.')
+  expect(stderr.split('\n')[0]).toBe(
+    'Hint: secrets/password is missing. Compose runs this as typed, with no init, build check or health wait; sitectl up has them.',
+  )
   expect(site.has(SECRET.path)).toBe(false)
   expect(await sandbox.list('container')).toEqual([`${sandbox.name}-tool-1`])
 })

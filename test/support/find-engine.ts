@@ -1,4 +1,7 @@
 import { randomBytes } from 'node:crypto'
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { execa } from 'execa'
 
 const BANNER = `
@@ -19,7 +22,11 @@ export default async function findEngine(project) {
   project.provide('engine', found)
   project.provide('apiVersion', found ? version.stdout : undefined)
   project.provide('namePrefix', namePrefix)
+  // Tests that call the code directly must not touch the user's own state.
+  const state = mkdtempSync(join(tmpdir(), 'sitectl-test-'))
+  for (const kind of ['DATA', 'CACHE', 'CONFIG']) process.env[`SITECTL_${kind}_DIR`] = join(state, kind)
   return async () => {
+    rmSync(state, { recursive: true, force: true })
     if (!found) console.error(BANNER)
     else if (!process.env.THROWAWAY_ENGINE) await removeImages(namePrefix)
   }

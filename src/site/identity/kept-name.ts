@@ -5,13 +5,13 @@ import { recordFile, recordsFolder } from '../../state/files.js'
 import { folderIdOf } from './folders.js'
 
 /**
- * Whether this checkout may have another name than Compose would give it. It only searches the records' text, since
+ * Whether this checkout may have another name, or other ports, than Compose would give it. It only searches the records' text, since
  * every pass-through asks, and nearly always hears no.
  */
 export function mayKeepName(dir: string): boolean {
   const id = folderIdOf(dir)?.replace(/^\d+/, '')
   const own = textOf(recordFile({ dir }))
-  if (own.includes('"keptName"')) return true
+  if (/"(keptName|own)":/.test(own)) return true
   if (id === undefined || own.includes(id)) return false
   return namesIn(recordsFolder()).some((name) => textOf(join(recordsFolder(), name)).includes(id))
 }
