@@ -1,9 +1,11 @@
-// npm run bench [-- ratios | scale | context | snapshots]
+// npm run bench [-- ratios | scale | context | snapshots | fork | stop]
 import { cpus, totalmem } from 'node:os'
 import { benchmarkBuildContext } from './build-context.js'
+import { benchmarkFork } from './fork.js'
 import { benchmarkRatios } from './ratios.js'
 import { benchmarkScale } from './scale.js'
 import { benchmarkSnapshots } from './snapshots.js'
+import { benchmarkStopAll } from './stop-all.js'
 import { Workbench } from './workbench.js'
 
 const PARTS = {
@@ -11,6 +13,8 @@ const PARTS = {
   scale: benchmarkScale,
   context: benchmarkBuildContext,
   snapshots: benchmarkSnapshots,
+  fork: benchmarkFork,
+  stop: benchmarkStopAll,
 }
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)
 

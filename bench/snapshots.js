@@ -15,7 +15,7 @@ const RESTORE = 'sitectl snapshot restore bench --yes --no-snapshot'
 const ROWS = `
 CREATE TABLE orders AS SELECT n AS id, (random() * 50000)::int AS customer, now() - random() * interval '3 years' AS placed,
   round((random() * 500)::numeric, 2) AS total, md5(n::text) AS token, 'Order ' || n || repeat(' is on its way.', n % 12) AS note
-FROM generate_series(1, 3500000) n;
+FROM generate_series(1, ${Number(process.env.BENCH_ROWS ?? 3_500_000)}) n;
 ALTER TABLE orders ADD PRIMARY KEY (id);
 CREATE INDEX ON orders (customer, placed);
 CHECKPOINT;`
@@ -77,7 +77,7 @@ function compare(bench, site, name) {
   forget()
 }
 
-function postgresSite(bench) {
+export function postgresSite(bench) {
   bench.run([fileURLToPath(new URL('../test/support/make-databases', import.meta.url))], bench.root)
   const cache = process.env.XDG_CACHE_HOME || join(homedir(), '.cache')
   const image = `${bench.prefix}-postgres`
@@ -103,17 +103,17 @@ function startedSite(bench, label, service = {}) {
   return site
 }
 
-function inBusybox(site, script) {
+export function inBusybox(site, script) {
   const mounts = ['-v', `${site.name}_data:/data`, '-v', `${site.dir}/out:/out`]
   return site.run(['docker', 'run', '--rm', ...mounts, 'busybox', 'sh', '-c', script])
 }
 
-function megabytesIn(site) {
+export function megabytesIn(site) {
   return Number.parseInt(inBusybox(site, 'du -sm /data'), 10)
 }
 
 /** From the end of the container's last run to the start of this one. */
-function lastPause(site) {
+export function lastPause(site) {
   const { StartedAt, FinishedAt } = JSON.parse(site.run(`docker inspect ${site.name}-s0-1`))[0].State
   return Date.parse(StartedAt) - Date.parse(FinishedAt)
 }

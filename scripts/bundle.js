@@ -30,9 +30,9 @@ export async function bundle() {
     target: 'node20',
     external: ['typescript'],
     // Bundled CommonJS libraries expect these three. Making `require` is slow, so that waits until it is called.
+    define: { __filename: 'import.meta.filename', __dirname: 'import.meta.dirname' },
     banner: {
-      js: `const __filename = import.meta.filename, __dirname = import.meta.dirname;
-const __realRequire = () => process.getBuiltinModule('node:module').createRequire(import.meta.url);
+      js: `const __realRequire = () => process.getBuiltinModule('node:module').createRequire(import.meta.url);
 const require = Object.assign((id) => process.getBuiltinModule(id) ?? __realRequire()(id), { resolve: (...args) => __realRequire().resolve(...args) });`,
     },
     metafile: true,

@@ -8,10 +8,10 @@ export abstract class BaseCommand extends Command {
   protected readonly invocation: Invocation = new Invocation(this.jsonEnabled())
 
   /** Returns the `--json` document. */
-  protected abstract execute(): Promise<object | undefined>
+  protected abstract execute(): Promise<object | undefined> | Promise<void>
 
   async run(): Promise<void> {
-    await this.invocation.run(() => this.execute())
+    await this.invocation.run(async () => (await this.execute()) ?? undefined)
     // A command that failed before it could parse its flags is no cause for oclif's warning.
     this.parsed = true
   }

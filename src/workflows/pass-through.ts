@@ -17,7 +17,8 @@ export async function passThrough(
   around: Checkout,
   args: string[],
   reporter: Reporter,
-  runCompose = (target: Target): Promise<number> => passToCompose(target, args),
+  runCompose = (target: Target, added: string[] = []): Promise<number> =>
+    passToCompose(target, args.toSpliced(splitArguments(args).flags.length, 0, ...added)),
 ): Promise<number> {
   const checkout = await withSiteFiles(around)
   const typed = splitArguments(args)

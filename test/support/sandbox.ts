@@ -15,7 +15,7 @@ export class Sandbox {
   env = {
     ...Object.fromEntries(
       Object.entries(process.env).filter(
-        ([name]) => !/^(COMPOSE_|SITECTL_|FORCE_COLOR|NO_COLOR|NODE_EXTRA)/.test(name),
+        ([name]) => !/^(CI$|COMPOSE_|SITECTL_|FORCE_COLOR|NO_COLOR|NODE_EXTRA)/.test(name),
       ),
     ),
     // The Docker clients live for a moment, and would spend a quarter of it on collecting garbage.

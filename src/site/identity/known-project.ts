@@ -4,6 +4,7 @@ import { type Container, listContainers } from '../../docker/containers.js'
 import { withEngine } from '../../docker/engine.js'
 import type { Checkout } from '../../state/checkout.js'
 import { readRecord } from '../../state/record.js'
+import { holdsOwnValues } from '../own-values/marks.js'
 import { isSameFolder } from './folders.js'
 import { mayKeepName } from './kept-name.js'
 
@@ -21,6 +22,7 @@ export async function knownProject(checkout: Checkout, checkOwner: boolean): Pro
   const project = openProject(checkout)
   const record = readRecord(dir)
   if (record === 'damaged' || (record && isSameFolder(record, dir) === false) || mayKeepName(dir)) return undefined
+  if (holdsOwnValues(project)) return undefined
   const name = project.name ?? (await readModel(project)).model?.name
   // With an env file missing, the model can have another name than the site.
   if (!name || (!project.name && name !== (record?.project?.name ?? name))) return undefined
