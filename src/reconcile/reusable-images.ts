@@ -63,7 +63,7 @@ async function readBuilds({ run, facts }: Side): Promise<(Builder & { builds: Bu
   return {
     site,
     facts: buildFacts,
-    overrideFile: project.files.override,
+    project,
     builds: await observeBuilds(site, buildFacts),
   }
 }

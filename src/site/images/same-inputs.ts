@@ -3,7 +3,12 @@ import { createReadStream, lstatSync } from 'node:fs'
 import { isAbsolute, relative, resolve, sep } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { isDeepStrictEqual } from 'node:util'
+import { readEnvFile } from '../../compose/env-file.js'
+import { ownLinesIn, withOwnLines } from '../../compose/local-settings/own-lines.js'
 import { imageName } from '../../compose/model.js'
+import type { ComposeProject } from '../../compose/project.js'
+import { digest } from '../../lib/fingerprint.js'
+import { OWN_FILE } from '../own-values/marks.js'
 import type { Site } from '../site.js'
 import { contextServicesOf, readDockerfile } from './build-recipe.js'
 import type { BuildFacts } from './builds.js'
@@ -13,7 +18,7 @@ import { watchBuild } from './watch.js'
 export interface Builder {
   site: Site
   facts: BuildFacts
-  overrideFile: string
+  project: ComposeProject
 }
 
 /** Whether two checkouts would build a service's image from the same recipe and files. In doubt, they would not. */
@@ -23,8 +28,8 @@ export async function haveSameInputs(one: Builder, other: Builder, service: stri
     return false
   const [ones, others] = await Promise.all([filesIn(one, service), filesIn(other, service)])
   if (!ones || !others || ones.size !== others.size) return false
-  for (const [path, digest] of ones) {
-    if (others.get(path) === digest) continue
+  for (const [path, content] of ones) {
+    if (others.get(path) === content) continue
     // A large file's fingerprint is made of its inode and times, so only reading it tells.
     const inCheckout = ({ site }: Builder): string => resolve(site.checkout.dir, path)
     if (!others.has(path) || !(await isSameFile(inCheckout(one), inCheckout(other)))) return false
@@ -47,21 +52,27 @@ function recipeIn(builder: Builder, service: string, seen: string[] = []): unkno
 }
 
 /** The fingerprint of each file that the build can read, by its path from the checkout. */
-async function filesIn(
-  { site, facts, overrideFile }: Builder,
-  service: string,
-): Promise<Map<string, string> | undefined> {
+async function filesIn({ site, facts, project }: Builder, service: string): Promise<Map<string, string> | undefined> {
   const listed = site.definition.images?.find((each) => each.service === service) ?? { service }
   const image = facts.images.get(imageName(facts.model, service, facts.settings))
   const { files } = await watchBuild(site, facts, listed, image?.builtByClassicBuilder ?? false)
   if (!files || files.doubt !== undefined || !files.digests) return undefined
-  // These two differ between any two checkouts, and say nothing about the site's code.
-  const isCounted = (path: string): boolean =>
-    path !== relative(site.checkout.dir, overrideFile) && !path.split(sep).includes('.git')
-  const entries = Object.entries(files.digests).map(
-    ([path, digest]) => [relative(site.checkout.dir, path), digest] as const,
-  )
-  return new Map(entries.filter(([path]) => isCounted(path)))
+  const { dir } = site.checkout
+  // What tells git and Compose which checkout this is says nothing about the site's code.
+  const entries = Object.entries(files.digests).flatMap(([file, content]): [string, string][] => {
+    const path = relative(dir, file)
+    if (file === project.files.override || path === OWN_FILE || path.split(sep).includes('.git')) return []
+    if (!project.envFiles.includes(file)) return [[path, content]]
+    const text = withoutComposeLines(readEnvFile(file))
+    return text.length > 0 ? [[path, digest(text)]] : []
+  })
+  return new Map(entries)
+}
+
+/** A moved port stays, since the application may read it. */
+function withoutComposeLines(content: Buffer): Buffer {
+  const others = Object.entries(ownLinesIn(content)).filter(([key]) => !key.startsWith('COMPOSE_'))
+  return withOwnLines(content, Object.fromEntries(others))
 }
 
 async function isSameFile(one: string, other: string): Promise<boolean> {

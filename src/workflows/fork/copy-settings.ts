@@ -1,16 +1,18 @@
-import { existsSync, lstatSync, mkdirSync, readFileSync, rmdirSync, statSync } from 'node:fs'
-import { dirname, relative, resolve } from 'node:path'
+import { lstatSync, mkdirSync, rmdirSync, statSync } from 'node:fs'
+import { basename, dirname, relative, resolve } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
-import { assignmentsIn, withValues } from '../../compose/env-file.js'
+import { readEnvFile } from '../../compose/env-file.js'
 import { findOverride } from '../../compose/files.js'
-import { folderName } from '../../compose/project.js'
-import { fileError, isWithin, unlessMissing } from '../../lib/files.js'
-import { digest, fileDigest } from '../../lib/fingerprint.js'
+import { readOverrideFile } from '../../compose/local-settings/file.js'
+import { withoutOwnLines } from '../../compose/local-settings/own-lines.js'
+import { withoutOwnValues } from '../../compose/local-settings/own-values.js'
+import { fileError, isWithin, statIfPresent, unlessMissing } from '../../lib/files.js'
 import { gitRootOf, ignoredPaths } from '../../lib/git.js'
 import { excludeFromGit } from '../../lib/git-exclude.js'
 import { abridge } from '../../lib/text.js'
 import { isEmptyFolder, resolveParents } from '../../site/artifacts/observe.js'
 import { guardSecret } from '../../site/artifacts/random-secret.js'
+import { OWN_FILE } from '../../site/own-values/marks.js'
 import { copyFolder } from './copy-folder.js'
 import type { Settings } from './find-settings.js'
 import type { Place } from './folder.js'
@@ -33,12 +35,14 @@ export async function copySettings(source: Source, settings: Settings, place: Pl
       .map((from) => ({ from, to: counterpart(source, place, from) }))
       .filter(({ to }) => isWithin(bounds, resolveParents(to)))
   // Compose loads only one override file, so the source's could hide the copy's.
-  const files = pairsOf(settings.files).map(({ from, to }) => ({
-    from,
-    to: (from === project.files.override && findOverride(place.dir)) || to,
-    content: contentFor(source, place, from),
-  }))
-  const missing = files.filter(({ to, content }) => content && isFree(to))
+  const files = pairsOf(settings.files).flatMap(({ from, to: usual }) => {
+    const isOverride = from === project.files.override
+    const to = (isOverride && findOverride(place.dir)) || usual
+    const content = sharedContent(from, isOverride)
+    return content ? [{ from, to, content, present: sharedContent(to, isOverride) }] : []
+  })
+  // Own values that stand alone in a file are written again from the record.
+  const missing = files.filter(({ to, present }) => isFree(to) || (!present && lstatSync(to).isFile()))
   const folders = pairsOf(settings.folders).filter(({ to }) => isFree(to))
   const ignored = await ignoredPaths([...missing, ...folders].map(({ from }) => from))
   // A worktree shares the source's list, so a file that the source may yet commit must stay off it.
@@ -49,11 +53,11 @@ export async function copySettings(source: Source, settings: Settings, place: Pl
     await copyFolder(from, to, [...dataFolders, ...settings.files], project.signal)
   }
   const declared = files.map(({ to }) => to)
-  for (const { from, to, content } of missing) if (content) writeCopy(from, to, content, place.dir, declared)
+  for (const { from, to, content } of missing) writeCopy(from, to, content, place.dir, declared)
 
   const short = ({ to }: { to: string }): string => relative(place.dir, to)
   const copied = [...missing, ...folders].map(short)
-  const kept = files.filter(({ to, content }) => content && fileDigest(to) !== digest(content)).map(short)
+  const kept = files.filter((file) => !missing.includes(file) && !file.present?.equals(file.content)).map(short)
   if (copied.length > 0) run.reporter.note(`Copied ${abridge(copied, 8)}`)
   if (kept.length > 0) run.reporter.note(`The copy keeps its own ${abridge(kept, 8)}`)
   return { copied, kept }
@@ -64,15 +68,16 @@ export function counterpart({ facts }: Source, { dir }: Place, path: string): st
   return resolve(dir, relative(facts.identity.project.dir, path))
 }
 
-/** The file without what makes the source the source. `undefined` if nothing else is in it. */
-function contentFor({ facts }: Source, { dir }: Place, path: string): Buffer | undefined {
-  const { files, envFiles } = facts.identity.project
-  const content = unlessMissing(path, (file) => readFileSync(file))
-  if (!content) return undefined
-  if (path === files.override) return content
-  const setsName =
-    envFiles.includes(path) && assignmentsIn(content).some(({ key, value }) => key === 'COMPOSE_PROJECT_NAME' && value)
-  return setsName ? withValues(content, { COMPOSE_PROJECT_NAME: folderName(dir) }) : content
+/** A file without its checkout's own name, ports and object names. `undefined` if nothing else is in it. */
+function sharedContent(path: string, isOverride: boolean): Buffer | undefined {
+  if (basename(path) === OWN_FILE || !statIfPresent(path)?.isFile()) return undefined
+  if (isOverride) {
+    const text = withoutOwnValues(readOverrideFile(path))
+    return text === undefined ? undefined : Buffer.from(text)
+  }
+  const whole = readEnvFile(path)
+  const content = withoutOwnLines(whole)
+  return content.length === 0 && whole.length > 0 ? undefined : content
 }
 
 /** Docker leaves an empty folder in the place of a mounted file that is missing. */
@@ -84,7 +89,7 @@ function isFree(path: string): boolean {
 function writeCopy(from: string, to: string, content: Buffer, dir: string, declared: string[]): void {
   try {
     mkdirSync(dirname(to), { recursive: true })
-    if (existsSync(to)) rmdirSync(to)
+    if (statIfPresent(to)?.isDirectory()) rmdirSync(to)
     const { mode } = statSync(from)
     // A secret's folder may be what keeps it private.
     const isGuarded = dirname(to) !== dir && (statSync(dirname(from)).mode & 0o077) === 0

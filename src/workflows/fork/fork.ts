@@ -1,7 +1,5 @@
-import { join } from 'node:path'
 import { openProject } from '../../compose/project.js'
 import { SitectlError, usageError } from '../../lib/errors.js'
-import { fileDigest } from '../../lib/fingerprint.js'
 import { commandText } from '../../lib/text.js'
 import { claimProject } from '../../reconcile/claim.js'
 import { checkOwnership, checkStoresFree } from '../../reconcile/guards.js'
@@ -23,6 +21,7 @@ import { withCheckoutLock } from '../../state/lock.js'
 import { type CheckoutRecord, currentRecord } from '../../state/record.js'
 import { recordFork } from '../../state/record-changes.js'
 import { bareUp } from '../bare-up.js'
+import { settleCheckout } from '../settle.js'
 import { readRestoreFacts } from '../snapshots/restore.js'
 import { checkNotNested, reconcile } from '../up.js'
 import { findCopy, openCopy } from './context.js'
@@ -60,7 +59,7 @@ export async function forkSite(run: Run, options: ForkOptions): Promise<ForkResu
   const place = await choosePlace(checkout, options.path, options.branch)
   const { copy, ...filled } = await withBothLocks(run, place, (locked) => fill(locked, place, options))
   // The source's data is the way back, so nothing here needs a snapshot.
-  const start = { noSnapshot: true, waitSeconds: options.waitSeconds }
+  const start = { noSnapshot: true, copyOf: checkout.dir, waitSeconds: options.waitSeconds }
   const outcome = await (copy.site.managed ? reconcile : bareUp)(copy, start).catch((error: unknown) => {
     run.reporter.warn(`The copy is made, but is not up. Start it: ${commandText(['cd', place.dir])} && sitectl up`)
     throw error
@@ -94,7 +93,11 @@ async function fill(run: Run, place: Place, options: ForkOptions): Promise<Fille
   const checkout = await openCopy(run, place)
   checkHasOwnFiles(source, checkout)
   const copy = { ...run, site: await loadSite(checkout) }
-  return { copy, settings, ...(await copyData(source, copy, settings, options)) }
+  // A copy with half of its data has its names already, and would be refused.
+  const isSettled = currentRecord(checkout.dir).unfinishedRestore?.fork !== undefined
+  const settled = isSettled ? [] : await settleCheckout(copy, { copyOf: run.site.checkout.dir, noSnapshot: true })
+  const { plan, steps } = await copyData(source, copy, settings, options)
+  return { copy, settings, plan, steps: [...settled, ...steps] }
 }
 
 /** Refuses a checkout that has data before anything is written to it. Once it has its settings, it is checked again. */
@@ -167,9 +170,7 @@ function hasCopied({ stored: { record } }: SiteFacts, source: Run): boolean {
 
 /** A file that was an untouched copy of its example is still one, and an init that had failed is still due. */
 function inheritedBy(own: CheckoutRecord, { facts }: Source, { copied }: CopiedSettings): Partial<CheckoutRecord> {
-  const { copies, dir, initFinished } = facts.stored.record
-  const inherited = Object.entries(copies)
-    .filter(([path]) => copied.includes(path))
-    .map(([path, made]) => [path, (made === fileDigest(join(dir, path)) && fileDigest(join(own.dir, path))) || made])
+  const { copies, initFinished } = facts.stored.record
+  const inherited = Object.entries(copies).filter(([path]) => copied.includes(path))
   return { copies: { ...own.copies, ...Object.fromEntries(inherited) }, initFinished: own.initFinished && initFinished }
 }

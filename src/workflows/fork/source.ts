@@ -1,4 +1,6 @@
 import { resolve } from 'node:path'
+import { isAlive } from '../../docker/containers.js'
+import { SitectlError } from '../../lib/errors.js'
 import { claimProject } from '../../reconcile/claim.js'
 import { checkNoUnfinishedRestore, checkOwnership } from '../../reconcile/guards.js'
 import { readWholeSite } from '../../reconcile/observe/whole-site.js'
@@ -27,6 +29,7 @@ export async function openSource(run: Run): Promise<Source> {
   const found = await readWholeSite(run)
   const survey = await surveyData(found, definition, run.engine)
   checkNoUnfinishedRestore(found, survey.stores)
+  checkCanStartAgain(found)
   const artifacts = observeDeclaredArtifacts(checkout.dir, definition.init_artifacts ?? [])
   const lost = lostCredentials(credentialsAmong(artifacts, artifactUses(found, definition)), found.stored.record)
   const guarded = guardedData(survey.stores)
@@ -41,4 +44,14 @@ export async function openSource(run: Run): Promise<Source> {
     kind === 'folder' ? [resolve(checkout.dir, source)] : [],
   )
   return { run, facts, contents: contentsOf(facts, survey, definition), dataFolders }
+}
+
+/** Docker would start such a container again with the mounts of the old place, where nothing is. */
+function checkCanStartAgain({ live }: SiteFacts): void {
+  const moved = live.containers.find((each) => isAlive(each) && live.origins[each.workingDir ?? ''] === 'moved')
+  if (!moved) return
+  throw new SitectlError(`This site still runs from ${moved.workingDir}, where it was before it moved.`, {
+    code: 'SourceMoved',
+    advice: ['Start it in its new place, then fork again: sitectl up'],
+  })
 }
