@@ -6,7 +6,7 @@ import { isWithin, realPathIfReachable } from '../../lib/files.js'
 import { unique } from '../../lib/lists.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
 import type { Artifact } from '../../site/artifacts/kind.js'
-import { kindOf, opensData } from '../../site/artifacts/kinds.js'
+import { isSavedWhole, kindOf } from '../../site/artifacts/kinds.js'
 import { observeDeclaredArtifacts, resolveParents } from '../../site/artifacts/observe.js'
 import { artifactUses } from '../../site/artifacts/uses.js'
 import { libraryOf } from '../../site/data/library.js'
@@ -97,7 +97,7 @@ export function secretArtifacts(facts: SiteFacts, definition: CreateDefinition):
 function credentialFiles(facts: SiteFacts, definition: CreateDefinition): string[] {
   const uses = artifactUses(facts, definition)
   return secretArtifacts(facts, definition)
-    .filter((each) => !each.fault && opensData(each, uses) && !kindOf(each).isEdited?.(each, uses))
+    .filter((each) => isSavedWhole(each, uses))
     .flatMap(({ file }) => [...walk(file)].filter(({ stats }) => stats.isFile()).slice(0, MOST_CREDENTIAL_FILES))
     .map(({ path }) => relative(uses.dir, path))
 }

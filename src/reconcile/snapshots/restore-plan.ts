@@ -9,6 +9,7 @@ import { uniqueBy } from '../../lib/lists.js'
 import { abridge } from '../../lib/text.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
 import { isEnvFile } from '../../site/artifacts/copy.js'
+import { valueAt } from '../../site/artifacts/generated-keys.js'
 import { resolveParents } from '../../site/artifacts/observe.js'
 import { artifactUses } from '../../site/artifacts/uses.js'
 import { databaseMounts, isDataPath } from '../../site/data/databases.js'
@@ -20,6 +21,7 @@ import type { Snapshot } from '../../snapshots/library.js'
 import type { StoreFacts } from '../../snapshots/manifest.js'
 import { brokenStores } from '../guards.js'
 import { nameOf, reasonToLeaveOut, secretArtifacts } from './contents.js'
+import { differingKeys } from './env-keys.js'
 import { databasesOn } from './writers.js'
 
 export interface RestoreFacts extends SiteFacts {
@@ -38,7 +40,7 @@ export interface RestorePlan {
   untouched: DataStore[]
   /** What an unfinished restore left half filled, and this snapshot does not hold. */
   emptied: DataStore[]
-  /** The paths of the credentials that are put back. */
+  /** The credentials that are put back: paths, and PATH:KEY for a key of an env file. */
   credentials: string[]
   /** The databases that now have another image than the one that wrote the snapshot. */
   otherImages: { service: string; image: string }[]
@@ -174,7 +176,7 @@ function credentialsToRestore(
 ): string[] {
   const uses = artifactUses(facts, facts.definition)
   const artifacts = secretArtifacts(facts, facts.definition)
-  const differing = snapshot.credentials.flatMap(({ path, sha256 }) => {
+  const files = snapshot.credentials.flatMap(({ path, sha256, keys }) => {
     const file = resolve(uses.dir, path)
     const artifact = artifacts.find((each) =>
       each.path.endsWith('/') ? isWithin(each.file, file) : each.file === file,
@@ -182,6 +184,7 @@ function credentialsToRestore(
     const now = fileDigest(file)
     // An env file that exists has the user's settings in it.
     if (
+      keys ||
       !artifact ||
       !isWithin(uses.dir, resolveParents(file)) ||
       (now && (sha256.startsWith(now) || isEnvFile(artifact, uses)))
@@ -189,13 +192,14 @@ function credentialsToRestore(
       return []
     return [{ path, exists: now !== undefined }]
   })
+  const differing = [...files, ...differingKeys(uses.dir, facts.definition, snapshot)]
   const replacing = differing.filter(({ exists }) => exists).map(({ path }) => path)
   const staying = untouched.filter(({ database }) => database)
   if (replacing.length === 0 || staying.length === 0) return differing.map(({ path }) => path)
   if (!stores.some(({ database }) => database)) return differing.filter(({ exists }) => !exists).map(({ path }) => path)
   // A database that came later has its own secrets, unless it shares one of these.
-  const shared = mountedByDatabases(facts, staying, replacing)
-  const contested = mountedByDatabases(facts, stores, shared)
+  const shared = usedByDatabases(facts, staying, replacing)
+  const contested = usedByDatabases(facts, stores, shared)
   if (contested.length === 0) return differing.map(({ path }) => path).filter((path) => !shared.includes(path))
   throw new SitectlError(
     `The snapshot has another ${abridge(contested)}, which would not open ${abridge(staying.map(({ name }) => name))}. Nothing was changed.`,
@@ -210,13 +214,23 @@ function credentialsToRestore(
   )
 }
 
-/** Those of these files that a database on one of the stores mounts. */
-function mountedByDatabases(facts: RestoreFacts, stores: DataStore[], paths: string[]): string[] {
+/** Those of these credentials that a database on one of the stores mounts, or has the value of. */
+function usedByDatabases(facts: RestoreFacts, stores: DataStore[], paths: string[]): string[] {
+  const { dir } = facts.identity.project
   const model = bestModel(facts.identity.loaded)
-  const mounts = stores
+  const services = stores
     .flatMap((store) => databasesOn(store, model, facts))
-    .flatMap((name) => (model ? hostMounts(model, model.services[name] ?? {}) : []))
-  return paths.filter((path) => mounts.some((mount) => isWithin(mount.path, resolve(facts.identity.project.dir, path))))
+    .map((name) => model?.services[name] ?? {})
+  const mounts = services.flatMap((service) => (model ? hostMounts(model, service) : []))
+  const settings = services.flatMap(({ environment = {}, command }) => [
+    ...Object.values(environment),
+    ...(command ?? []),
+  ])
+  return paths.filter((path) => {
+    const value = valueAt(dir, path)
+    const isSetting = value && settings.some((each) => each?.includes(value))
+    return isSetting || mounts.some((mount) => isWithin(mount.path, resolve(dir, path)))
+  })
 }
 
 /** The name of a built image differs between checkouts, and only the user can get an old build back. */

@@ -25,6 +25,7 @@ import { recordHoldings } from '../claim.js'
 import { unfinishedRestoreAdvice } from '../guards.js'
 import type { Run } from '../run.js'
 import { type CopyWork, checkHasNoData } from '../snapshots/copy-plan.js'
+import { restoreKeys } from '../snapshots/env-keys.js'
 import { containersOn, notStartedWarning, pauseFor, stopInOrder } from '../snapshots/pause.js'
 import type { RestorePlan } from '../snapshots/restore-plan.js'
 import { databasesOn } from '../snapshots/writers.js'
@@ -115,6 +116,7 @@ async function replaceData(run: Run, step: RestoreStep): Promise<void> {
       },
     })
     await writeCredentials(site, credentials)
+    await restoreKeys(facts, site.definition, snapshot, plan.credentials)
   })
 }
 

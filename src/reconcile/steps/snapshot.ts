@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs'
+import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import { folderName } from '../../compose/project.js'
@@ -6,10 +6,12 @@ import { SitectlError } from '../../lib/errors.js'
 import { fileDigest } from '../../lib/fingerprint.js'
 import { headOf, historyOf } from '../../lib/git.js'
 import { abridge } from '../../lib/text.js'
+import { readCopy } from '../../site/artifacts/env-copy.js'
 import { sourceOf } from '../../site/data/mounting.js'
 import { pruneSnapshots } from '../../snapshots/library.js'
 import { type SaveRequest, saveSnapshot } from '../../snapshots/save.js'
 import type { Run } from '../run.js'
+import { keysToSave } from '../snapshots/env-keys.js'
 import { pauseFor } from '../snapshots/pause.js'
 import type { SnapshotStep } from './step.js'
 
@@ -38,7 +40,7 @@ export async function runSnapshot(run: Run, step: SnapshotStep): Promise<undefin
       services: store.services,
       source: sourceOf(store, dir),
     })),
-    credentials,
+    credentials: [...credentials, ...keysToSave(dir, run.site.definition, contents.credentials)],
     onProgress: (progress) => run.reporter.copying(progress),
     async whileStopped(copy) {
       await pause.stop()
@@ -70,7 +72,7 @@ function readCredentialFiles(
   const unreadable = paths.filter((path) => fileDigest(join(dir, path)) === undefined)
   const credentials = paths
     .filter((path) => !unreadable.includes(path))
-    .map((path) => ({ path, mode: statSync(join(dir, path)).mode, content: readFileSync(join(dir, path)) }))
+    .map((path) => ({ path, mode: statSync(join(dir, path)).mode, content: readCopy(join(dir, path)) }))
   return { credentials, unreadable }
 }
 
