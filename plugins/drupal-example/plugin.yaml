@@ -17,5 +17,12 @@ create_definitions:
     images:
       - service: drupal
         build_policy: OnChange # follows edits in drupal/
-    # No commands are needed: sitectl writes the artifacts, builds the image, starts the stack and
+    ready_message: Log in at /user/login as admin. The first password is in secrets/admin_password.
+    commands:
+      db:
+        description: Open Drupal's database, or run the SQL on stdin
+        service: mariadb
+        # The password stays out of the argument list, which every user of the host can read.
+        exec: MYSQL_PWD=$(cat /run/secrets/db_root_password) exec mariadb --user=root --database=drupal
+    # No init, build or up commands are needed: sitectl writes the artifacts, builds the image, starts the stack and
     # waits, with a time limit, until it is healthy.

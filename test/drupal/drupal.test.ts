@@ -38,6 +38,7 @@ describe.runIf(inject('engine') && findStandIns())('on the stand-ins', () => {
 
     expect(await saveNote('intruder', 'not the password')).toBe(403)
     expect(await saveNote('kept')).toBe(200)
+    expect((await site.ok('db --skip-column-names', { input: 'SELECT text FROM notes' })).stdout).toBe('kept')
     site.write({ 'modules/shop/shop.info.yml': 'type: module', 'themes/dark/dark.info.yml': 'type: theme' })
     const saved = { notes: ['kept'], files: ['kept'], extensions: ['shop.info.yml', 'dark.info.yml'] }
     expect(await page()).toMatchObject(saved)
@@ -126,7 +127,7 @@ test('the plugin also works when packed and installed by itself', async ({ sandb
 test('info refuses another kind of site', async ({ sandbox }) => {
   const site = sandbox.site({ 'compose.yaml': { services: { web: { image: 'busybox' } } } })
   expect(await site.failure('drupal-example info')).toMatchObject({
-    code: 'NotADrupalSite',
+    code: 'WrongPlugin',
     exitCode: 1,
     message: expect.stringContaining('is not a drupal-example site'),
   })

@@ -15,6 +15,7 @@ services:
       timeout: 5s
       retries: 5
       start_period: 120s
+      start_interval: 1s # if Compose asks for Docker Engine 25, delete this key here and below
 
   # Gives Drupal an account for its own schema, so that Drupal never holds the root password.
   database-init:
@@ -61,6 +62,7 @@ services:
       timeout: 10s
       retries: 3
       start_period: 300s # the first start installs Drupal
+      start_interval: 1s
 
 volumes:
   database:
