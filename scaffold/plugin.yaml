@@ -1,4 +1,4 @@
-name: "__name__"
+name: "plugin-name"
 description: A small web site
 create_definitions:
   - name: default
@@ -13,3 +13,6 @@ create_definitions:
       - name: data
     images:
       - { service: web, build_policy: OnChange }
+    # Each becomes a command of the site: `sitectl page`.
+    commands:
+      page: { service: web, exec: [cat, /data/index.html], description: Print the front page }

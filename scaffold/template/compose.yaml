@@ -5,13 +5,13 @@ services:
       args:
         BASE_IMAGE: busybox:latest
     init: true
-    ports: ["127.0.0.1:${HTTP_PORT:-}:8080"]
+    ports: ["127.0.0.1:${HTTP_PORT:-8000}:8080"]
     secrets: [admin_password]
     volumes: [data:/data]
     healthcheck:
       test: [CMD, wget, -q, --spider, "http://127.0.0.1:8080/"]
       interval: 1s
-      start_period: 30s
+      retries: 30
 
 volumes:
   data:

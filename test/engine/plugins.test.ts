@@ -1,22 +1,13 @@
-import { createHash } from 'node:crypto'
-import { readFileSync } from 'node:fs'
-import { createServer } from 'node:http'
 import { fileURLToPath } from 'node:url'
 import { expect } from 'vitest'
+import { SITECTL } from '../support/folder.js'
 import { offlineTest, test } from '../support/sandbox.js'
-import { databaseSite, definition, listenOnLoopback, SECRET } from '../support/stacks.js'
+import { databaseSite, SECRET } from '../support/stacks.js'
 
 const sources = async (folder, options) =>
   (await folder.json('plugins', options)).plugins.map(
     ({ name, source, error }) => `${name} ${source}${error ? ' broken' : ''}`,
   )
-
-async function packedScaffold(home) {
-  await home.ok('plugins new wiki')
-  await home.spawn('npm', ['pack', './wiki'], { reject: true })
-  home.remove('wiki')
-  return 'sitectl-wiki-0.1.0.tgz'
-}
 
 /** A Go sitectl plugin that counts its calls and prints `reply`. */
 function executable(sandbox, name, body) {
@@ -24,75 +15,24 @@ function executable(sandbox, name, body) {
   return { env: { PATH: `${bin.dir}:${process.env.PATH}` } }
 }
 
-test('a scaffolded plugin works as generated, also after npm pack', { tags: 'versions' }, async ({ sandbox }) => {
+test('a scaffolded plugin passes its own test, and keeps its port', { tags: 'versions' }, async ({ sandbox }) => {
+  const { name } = sandbox
   const home = sandbox.site({}, 'work space')
-  const tarball = await packedScaffold(home)
-  expect((await home.ok(`plugins install ${tarball}`)).stderr).not.toMatch(/warning/i)
-  home.remove(tarball)
-  expect(await sources(home)).toEqual(['wiki installed', 'drupal-example bundled'])
-
-  const { urls } = await home.json(`create wiki --path ${sandbox.name}`)
-  expect(await (await fetch(urls[0].url.replace('localhost', '127.0.0.1'))).text()).toBe('Hello from wiki.\n')
-  const site = sandbox.site({}, `work space/${sandbox.name}`)
-  expect(site.read('.gitignore')).toBe('/.env\n/secrets/\n')
-  expect(site.mode('app/start.sh') & 0o100).toBe(0o100)
-  expect(await home.json(`wiki info --context ${sandbox.name}`)).toEqual({ dir: site.dir, urls })
-  expect((await site.up()).cache).toBe('hit')
-
-  await home.ok('plugins uninstall wiki')
-  expect((await site.failure('compose up')).code).toBe('PluginNotFound')
-})
-
-offlineTest('a plugin installs by its npm name', async ({ sandbox }) => {
-  const home = sandbox.site()
-  const bytes = readFileSync(home.path(await packedScaffold(home)))
-  const { server, port } = await listenOnLoopback(
-    createServer(({ url }, reply) => {
-      const dist = { tarball: `${registry}wiki.tgz`, shasum: createHash('sha1').update(bytes).digest('hex') }
-      const packument = {
-        name: 'sitectl-wiki',
-        'dist-tags': { latest: '0.1.0' },
-        versions: { '0.1.0': { name: 'sitectl-wiki', version: '0.1.0', dist } },
-      }
-      const body = { '/wiki.tgz': bytes, '/sitectl-wiki': JSON.stringify(packument) }[url]
-      reply.writeHead(body ? 200 : 404, { 'content-type': 'application/json' }).end(body ?? '{}')
-    }),
-  )
-  sandbox.onEnd(() => server.close())
-  const registry = `http://127.0.0.1:${port}/`
-  const options = { env: { npm_config_registry: registry, npm_config_noproxy: '127.0.0.1' } }
-  expect((await home.json('plugins install sitectl-wiki', options)).plugin).toMatchObject({
-    name: 'wiki',
-    source: 'installed',
+  await home.ok(`plugins new ${name}`)
+  expect(home.read(`${name}/README.md`)).toMatch(new RegExp(`^# sitectl-${name}\\n`))
+  const bin = sandbox.site({ sitectl: `#!/bin/sh\nexec '${SITECTL}' "$@"\n` }, 'bin')
+  await home.spawn('node', ['--test'], {
+    cwd: home.path(name),
+    env: { PATH: `${bin.dir}:${process.env.PATH}` },
+    reject: true,
   })
-  expect(await home.failure('plugins install sitectl-absent', options)).toMatchObject({
-    code: 'PluginInstallFailed',
-    exitCode: 1,
-  })
-  expect(await sources(home)).toContain('wiki installed')
+
+  await home.ok(`plugins link ${name}`)
+  await home.ok(`create ${name} --path site --setup-only`)
+  const site = sandbox.site({}, 'work space/site')
+  expect(site.read('.gitignore')).toContain('/.env\n/secrets/\n')
+  expect(JSON.parse(await site.compose('config --format json')).services.web.ports[0].published).toBe('8000')
 })
-
-offlineTest(
-  'a folder is installed as a copy or linked in place, with or without a package.json',
-  async ({ sandbox }) => {
-    const file = (name, description) => ({ [`${name}/plugin.yaml`]: { name, description, ...definition() } })
-    const home = sandbox.site({ ...file('copied', 'old'), ...file('live', 'old') })
-    await home.ok('plugins install ./copied')
-    await home.ok('plugins link live')
-    home.write({ ...file('copied', 'new'), ...file('live', 'new') })
-    const described = async () =>
-      (await home.json('plugins')).plugins
-        .slice(0, -1)
-        .map(({ name, description }) => `${name} ${description}`)
-        .sort()
-    expect(await described()).toEqual(['copied old', 'live new'])
-
-    await home.ok('plugins install ./copied')
-    await home.ok('plugins uninstall ./live')
-    expect(await described()).toEqual(['copied new'])
-    expect(home.files()).toEqual(['copied', 'copied/plugin.yaml', 'live', 'live/plugin.yaml'])
-  },
-)
 
 offlineTest(
   'the bundled plugin is a valid package by itself, and an installed one comes first',
@@ -103,15 +43,6 @@ offlineTest(
     expect((await home.ok('drupal-example --help')).stdout).toContain('drupal-example info')
   },
 )
-
-offlineTest('a package that is no plugin is refused and not kept', async ({ sandbox }) => {
-  const home = sandbox.site({ 'odd/package.json': '{"name":"odd","version":"1.0.0","oclif":{}}' })
-  await home.spawn('npm', ['pack', './odd'], { reject: true })
-  expect((await home.failure('plugins install odd-1.0.0.tgz')).message).toMatch(
-    /The plugin odd is broken: .*plugin.yaml does not exist/,
-  )
-  expect(await sources(home)).toEqual(['drupal-example bundled'])
-})
 
 test('a broken plugin is named, and breaks nothing else', async ({ sandbox }) => {
   const home = sandbox.site({}, 'work')

@@ -1,5 +1,5 @@
 #!/bin/sh
 set -eu
 # Safe to repeat: what is already in the volume stays.
-[ -e /data/index.html ] || echo 'Hello from __name__.' > /data/index.html
+[ -e /data/index.html ] || echo 'Hello from plugin-name.' > /data/index.html
 exec httpd -f -p 8080 -h /data

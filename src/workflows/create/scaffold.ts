@@ -5,7 +5,7 @@ import { packageRoot } from '../../lib/package-root.js'
 import { PLUGIN_NAME } from '../../plugins/schema.js'
 import { entriesOf, notEmptyError } from './new-folder.js'
 
-const PLACEHOLDER = /__name__/g
+const PLACEHOLDER = /plugin-name/g
 
 /** Writes a new plugin into an empty folder, and returns that folder. */
 export function scaffoldPlugin(name: string, path: string, takenNames: string[]): string {
