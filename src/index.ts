@@ -1,6 +1,7 @@
 // What plugin authors import.
 export { Args, Flags } from '@oclif/core'
-export { SiteCommand, type SiteHandle } from './cli/site-command.js'
+export { type OpenOptions, PassThroughCommand, SiteCommand } from './cli/site-command.js'
+export type { SiteHandle, Streams } from './cli/site-handle.js'
 export { type FailureOptions, SitectlError } from './lib/errors.js'
 export type { InitArtifact } from './plugins/artifact-schema.js'
 export type {

@@ -27,5 +27,5 @@ export function splitCommand(argv: string[]): TypedCommand | undefined {
 /** No definition or plugin can take these. oclif also accepts a colon between a topic and its command. */
 export function isOwnName(name: string): boolean {
   const built = readdirSync(join(packageRoot(), 'dist/commands')).map((file) => file.replace(/\.js$/, ''))
-  return [...built, ...SHORT_VERBS, 'autocomplete', 'help'].includes(name.replace(/:.*/, ''))
+  return [...built, ...SHORT_VERBS].includes(name.replace(/:.*/, ''))
 }

@@ -1,9 +1,8 @@
-import { existsSync } from 'node:fs'
-import { join } from 'node:path'
 import { type Config, Plugin as OclifPlugin } from '@oclif/core'
 import { messageOf, SitectlError } from '../lib/errors.js'
 import { bundledCandidates, installedCandidates } from '../plugins/candidates.js'
 import { type ListedPlugin, loadEach } from '../plugins/list.js'
+import { readPackageFile } from '../plugins/package-file.js'
 import { brokenPluginError } from '../plugins/plugin.js'
 import { provideHostModule } from './host-module.js'
 
@@ -19,8 +18,10 @@ export async function addPluginCommands(
   provideHostModule(config.root)
   for (const plugin of addressed ? [addressed] : visible) {
     try {
-      const loaded = await loadCommands(plugin, plugin === addressed)
-      if (loaded) config.plugins.set(loaded.name, loaded)
+      const loaded = await loadCommands(plugin)
+      if (!loaded) continue
+      if (!addressed) loaded.hooks = {}
+      config.plugins.set(loaded.name, loaded)
     } catch (error) {
       if (addressed || !(error instanceof SitectlError)) throw error
       warn(error.message)
@@ -28,9 +29,11 @@ export async function addPluginCommands(
   }
 }
 
-async function loadCommands(plugin: ListedPlugin, addressed: boolean): Promise<OclifPlugin | undefined> {
+/** Call `provideHostModule` first. */
+export async function loadCommands(plugin: ListedPlugin): Promise<OclifPlugin | undefined> {
   if (plugin.error) throw plugin.error
-  if (!existsSync(join(plugin.path, 'package.json'))) return undefined
+  const { name, oclif } = readPackageFile(plugin.path)
+  if (!name || !oclif) return undefined
   // As a link, it is taken from this very folder, and its commands give way to sitectl's.
   const loaded = new OclifPlugin({ root: plugin.path, type: 'link', errorOnManifestCreate: true })
   try {
@@ -39,6 +42,5 @@ async function loadCommands(plugin: ListedPlugin, addressed: boolean): Promise<O
     throw brokenPluginError(plugin, `its commands do not load: ${messageOf(error)}`)
   }
   loaded.commands = loaded.commands.filter(({ id }) => id.split(':')[0] === plugin.name)
-  if (!addressed) loaded.hooks = {}
   return loaded
 }

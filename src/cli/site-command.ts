@@ -1,65 +1,52 @@
-import { askCompose, openProject } from '../compose/project.js'
-import { withEngine } from '../docker/engine.js'
-import { passToCompose } from '../docker/pass-through.js'
 import { SitectlError } from '../lib/errors.js'
-import { linesOf } from '../lib/text.js'
-import type { Reporter } from '../reconcile/run.js'
-import { readSiteFacts } from '../site/facts.js'
-import { modelOf } from '../site/identity/identify.js'
-import { type ServiceUrl, urlsOf } from '../site/urls.js'
-import { type Checkout, chooseCheckout } from '../state/checkout.js'
-import { passThrough } from '../workflows/pass-through.js'
+import { loadSite } from '../site/site.js'
+import { chooseCheckout } from '../state/checkout.js'
 import { BaseCommand } from './base-command.js'
 import { contextFlag } from './flags.js'
 import { localCheckout } from './local-checkout.js'
+import type { OclifOptions } from './oclif.js'
+import { type SiteHandle, siteHandle } from './site-handle.js'
 
-/** A checkout, as a plugin's command sees it. */
-export interface SiteHandle {
-  /** The checkout's real path. */
-  dir: string
-  /** Runs Compose on the user's terminal. Resolves to its exit code. */
-  compose(args: string[]): Promise<number>
-  /** Runs Compose and resolves to what it printed. Throws when it fails. */
-  composeOutput(args: string[]): Promise<string>
-  /** Where the running services can be opened. */
-  urls(): Promise<ServiceUrl[]>
+export interface OpenOptions {
+  /** Also accept a site of another plugin, or of none. */
+  anySite?: boolean
 }
 
 /** The base of a plugin's own command. It brings `--context`, `--json` and sitectl's way of showing errors. */
 export abstract class SiteCommand extends BaseCommand {
   static override baseFlags = { context: contextFlag }
 
-  /** Finds the checkout as every sitectl command does. */
-  protected async openSite(): Promise<SiteHandle> {
-    const { flags } = await this.parse()
-    const checkout = localCheckout(await chooseCheckout(flags.context))
-    const { json, progress } = this.invocation
-    return {
-      dir: checkout.dir,
-      compose: (args) =>
-        passThrough(checkout, args, progress, (target) => passToCompose(target, args, { stdoutToStderr: json })),
-      composeOutput: (args) => composeOutput(checkout, args, progress),
-      urls: () => runningUrls(checkout),
-    }
+  /** Finds the checkout as every sitectl command does, and checks that it is a site of this command's plugin. */
+  protected async openSite({ anySite = false }: OpenOptions = {}): Promise<SiteHandle> {
+    const checkout = localCheckout(await chooseCheckout(await this.contextName()))
+    // Only commands under their plugin's name are loaded.
+    const [own] = this.id?.split(':') ?? []
+    const { plugin } = anySite ? { plugin: own } : await loadSite(checkout)
+    if (plugin === own) return siteHandle(checkout, this.invocation)
+    throw new SitectlError(`${checkout.dir} is not a ${own} site.`, {
+      code: 'WrongPlugin',
+      details: [plugin ? `It uses the plugin ${plugin}.` : 'It uses no plugin.'],
+      advice: [`Run this in the folder of a ${own} site, or name one: sitectl --context NAME ${own} ...`],
+    })
+  }
+
+  protected async contextName(): Promise<string | undefined> {
+    return (await this.parse()).flags.context
   }
 }
 
-async function composeOutput(checkout: Checkout, args: string[], reporter: Reporter): Promise<string> {
-  let output = ''
-  await passThrough(checkout, args, reporter, async (target) => {
-    const { ok, stdout, stderr } = await askCompose({ ...target, flags: [] }, args)
-    if (!ok)
-      throw new SitectlError(`docker compose ${args[0]} failed.`, { code: 'CommandFailed', details: linesOf(stderr) })
-    output = stdout
-    return 0
-  })
-  return output
-}
+/** The base of a command that wraps a tool. `this.argv` holds every argument as typed, `--help` and `--json` too. */
+export abstract class PassThroughCommand extends SiteCommand {
+  /** Tells the entry point to keep oclif away from the arguments. */
+  static readonly passesThrough = true
+  static override strict = false
+  static override enableJsonFlag = false
+  static override baseFlags: typeof SiteCommand.baseFlags = {
+    context: { ...contextFlag, description: 'Goes before the name of the plugin.' },
+  }
 
-async function runningUrls(checkout: Checkout): Promise<ServiceUrl[]> {
-  return withEngine(checkout, async (engine) => {
-    const { identity, live } = await readSiteFacts(openProject(checkout), engine, { provisional: false })
-    modelOf(identity)
-    return urlsOf(live.containers, checkout.env)
-  })
+  protected override async contextName(): Promise<string | undefined> {
+    const { typed }: OclifOptions = this.config.options
+    return typed?.context
+  }
 }

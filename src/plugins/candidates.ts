@@ -1,38 +1,14 @@
-import { accessSync, constants, readdirSync, readFileSync, statSync } from 'node:fs'
+import { accessSync, constants, readdirSync, statSync } from 'node:fs'
 import { delimiter, isAbsolute, join } from 'node:path'
-import * as z from 'zod/mini'
-import { unlessMissing } from '../lib/files.js'
 import { unique } from '../lib/lists.js'
 import { packageRoot } from '../lib/package-root.js'
-import { invalidFile } from '../lib/text-file.js'
-import { stateFolders } from '../state/folders.js'
+import { candidateOf, readInstalled } from './installed.js'
 import type { Candidate } from './plugin.js'
 
 const EXECUTABLE_PREFIX = 'sitectl-'
 
-/** The list that @oclif/plugin-plugins keeps. It is read here so that a plain up need not load oclif. */
-const registrySchema = z.object({
-  oclif: z.optional(
-    z.object({ plugins: z.optional(z.array(z.object({ name: z.string(), root: z.optional(z.string()) }))) }),
-  ),
-})
-
 export function installedCandidates(): Candidate[] {
-  const { data } = stateFolders()
-  const file = join(data, 'package.json')
-  const text = unlessMissing(file, (path) => readFileSync(path, 'utf8')) ?? '{}'
-  try {
-    return (registrySchema.parse(JSON.parse(text)).oclif?.plugins ?? []).map(({ name, root }) =>
-      root
-        ? { source: 'linked', path: root, label: name }
-        : { source: 'installed', path: join(data, 'node_modules', name), label: name },
-    )
-  } catch {
-    throw invalidFile(
-      `The list of installed plugins, ${file}, is damaged.`,
-      'Delete it, then install the plugins again.',
-    )
-  }
+  return readInstalled().map(candidateOf)
 }
 
 export function bundledCandidates(): Candidate[] {

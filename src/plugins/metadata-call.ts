@@ -14,21 +14,33 @@ const replySchema = z.object({
   ok: z.boolean(),
   error: z.optional(z.object({ message: z.optional(z.string()) })),
   result: z.optional(
-    z.object({ description: z.optional(z.string()), create_definitions: z.optional(z.array(definitionSchema)) }),
+    z.object({
+      version: z.optional(z.string()),
+      description: z.optional(z.string()),
+      create_definitions: z.optional(z.array(definitionSchema)),
+    }),
   ),
 })
 
+export interface Metadata {
+  version?: string
+  description: string
+  definitions: CreateDefinition[]
+}
+
 /** Makes the Go sitectl's `plugin.metadata` call. */
-export async function askMetadata(
-  executable: string,
-): Promise<{ description: string; definitions: CreateDefinition[] }> {
+export async function askMetadata(executable: string): Promise<Metadata> {
   const parsed = replySchema.safeParse(withKnownKeysOnly(replySchema, parseReply(await call(executable))), {
     reportInput: true,
   })
   if (!parsed.success) throw failure(`in its reply, ${describeIssue(replySchema, parsed.error.issues).problem}`)
   const { ok, error, result } = parsed.data
   if (!ok) throw failure(`it refused the metadata call: ${error?.message ?? 'no reason given'}`)
-  return { description: result?.description ?? '', definitions: result?.create_definitions ?? [] }
+  return {
+    version: result?.version || undefined,
+    description: result?.description ?? '',
+    definitions: result?.create_definitions ?? [],
+  }
 }
 
 async function call(executable: string): Promise<string> {

@@ -1,11 +1,22 @@
+import { execArguments } from '../compose/exec-arguments.js'
+import { openProject } from '../compose/project.js'
 import type { Target } from '../docker/cli.js'
+import { type Container, listContainers } from '../docker/containers.js'
+import { withEngine } from '../docker/engine.js'
 import { handOver, passToCompose } from '../docker/pass-through.js'
 import { hasErrorCode, messageOf, SitectlError } from '../lib/errors.js'
 import type { Command } from '../lib/text.js'
 import type { SiteCommandDefinition } from '../plugins/command-schema.js'
 import type { Reporter } from '../reconcile/run.js'
+import { definitionEnv } from '../site/command-env.js'
+import { identify } from '../site/identity/identify.js'
+import { knownProject } from '../site/identity/known-project.js'
+import { checkPluginDir } from '../site/plugin-dir.js'
 import type { Site } from '../site/site.js'
+import type { Checkout } from '../state/checkout.js'
 import { passThrough } from './pass-through.js'
+
+const NO_DAEMON = ['DockerMissing', 'DaemonUnreachable', 'DaemonPermissionDenied']
 
 export interface Call {
   name: string
@@ -19,18 +30,31 @@ export function commandNamed({ definition: { commands = {} } }: Site, name: stri
 
 /** Runs one of a definition's `commands`, after the checks of `compose exec`. Resolves to its exit code. */
 export async function runDefinitionCommand(site: Site, call: Call, reporter: Reporter): Promise<number> {
-  const { service = '', exec } = call.command
-  const run = (target: Target, variables: Record<string, string>): Promise<number> =>
-    exec
-      ? passToCompose(target, [...execFlags(variables), '--', service, ...wordsOf(exec, call)])
-      : runOnHost({ ...target, env: { ...target.env, ...variables } }, call)
-  return passThrough(site.checkout, ['exec'], reporter, async (target) => run(target, {}))
+  const { service = '', exec, run = [] } = call.command
+  for (const warning of checkPluginDir(site, [exec ?? run])) reporter.warn(warning)
+  const { target, containers } = await checkedProject(site.checkout, reporter).catch((error: unknown) => {
+    // A linter or a set-up script needs no Docker, and with no daemon it can reach nobody's containers.
+    if (exec || !hasErrorCode(error, ...NO_DAEMON)) throw error
+    return { target: site.checkout, containers: [] }
+  })
+  const variables = definitionEnv(site, containers)
+  if (!exec) return runOnHost({ ...target, env: { ...target.env, ...variables } }, call)
+  return passToCompose(target, execArguments(service, wordsOf(exec, call), { terminal: true, variables }))
 }
 
-/** Compose asks for a terminal when only the output is one, and then fails on piped input. */
-function execFlags(variables: Record<string, string>): string[] {
-  const settings = Object.entries(variables).flatMap(([name, value]) => ['-e', `${name}=${value}`])
-  return ['exec', ...(process.stdin.isTTY && process.stdout.isTTY ? [] : ['-T']), ...settings]
+async function checkedProject(
+  checkout: Checkout,
+  reporter: Reporter,
+): Promise<{ target: Target; containers: Container[] }> {
+  const known = await knownProject(checkout, true)
+  if (known) return { target: known, containers: known.containers }
+  let target: Target = checkout
+  await passThrough(checkout, ['exec'], reporter, async (checked) => {
+    target = checked
+    return 0
+  })
+  const { identity } = await identify(openProject(target), { provisional: true, allProfiles: true })
+  return { target, containers: await withEngine(target, (engine) => listContainers(engine, identity.name)) }
 }
 
 function runOnHost(target: Target, call: Call): Promise<number> {

@@ -1,11 +1,14 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { expect } from 'vitest'
+import { SHORT_VERBS } from '../../src/cli/route.js'
 import { SITECTL } from '../support/folder.js'
 import { offlineTest as test } from '../support/sandbox.js'
 
 test.for([
   ['confg view', 'config view'],
+  ['lgos web', 'logs'],
+  ['reconcile', 'compose reconcile'],
   ['plugins isntall x', 'plugins install'],
   ['drupal-example inof', 'drupal-example info'],
 ])('sitectl %s suggests %s', async ([typed, guess], { sandbox }) => {
@@ -13,6 +16,13 @@ test.for([
     exitCode: 2,
     advice: [`Did you mean: sitectl ${guess}`, expect.any(String)],
   })
+})
+
+test('the help leads with the daily commands, and has every short verb', async ({ sandbox }) => {
+  const { stdout } = await sandbox.site().ok('-h')
+  const names = [...stdout.matchAll(/^ {2}([a-z-]+) +\S/gm)].map(([, name]) => name)
+  expect(names.slice(0, 2)).toEqual(['up', 'status'])
+  expect(names).toEqual(expect.arrayContaining(SHORT_VERBS))
 })
 
 test('an argument that a command does not take is named', async ({ sandbox }) => {
@@ -42,6 +52,7 @@ test('bash completes commands and flags', async ({ sandbox }) => {
   }
   expect(await complete('compose', 'rec')).toBe('reconcile')
   expect(await complete('compose', 'reconcile', '--dry')).toBe('--dry-run')
+  expect(await complete('lo')).toBe('logs')
   expect(await complete('drupal-example', 'i')).toBe('info')
 })
 
@@ -56,4 +67,8 @@ test('the package exports the JSON Schemas and the API for authors', async () =>
   expect(Object.keys(await import(resolve('sitectl')))).toEqual(
     expect.arrayContaining(['SiteCommand', 'SitectlError', 'Flags']),
   )
+})
+
+test('the package has no dependencies, so no range can reach a release that needs a newer Node', () => {
+  expect(createRequire(realpathSync(SITECTL))('sitectl/package.json').dependencies).toBeUndefined()
 })

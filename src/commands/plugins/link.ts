@@ -1,7 +1,8 @@
 import { Args } from '@oclif/core'
 import { BaseCommand } from '../../cli/base-command.js'
-import { installerOf } from '../../cli/installer.js'
+import { abridge } from '../../lib/text.js'
 import { linkPlugin } from '../../plugins/manage.js'
+import { dependenciesOf } from '../../plugins/package-file.js'
 import { addedLines, pluginDocument } from '../../ui/plugins.js'
 
 export default class Link extends BaseCommand {
@@ -12,8 +13,11 @@ export default class Link extends BaseCommand {
 
   protected async execute(): Promise<object> {
     const { args } = await this.parse(Link)
-    const plugin = await linkPlugin(installerOf(this.config), args.folder)
+    const plugin = await linkPlugin(args.folder)
     this.invocation.show(addedLines(plugin))
+    const missing = Object.entries(dependenciesOf(plugin.path)).flatMap(([name, { path }]) => (path ? [] : [name]))
+    if (missing.length > 0)
+      this.invocation.progress.warn(`It needs ${abridge(missing)}. Run npm install in ${plugin.path}`)
     return { plugin: pluginDocument(plugin) }
   }
 }

@@ -1,6 +1,5 @@
 import { Args } from '@oclif/core'
 import { BaseCommand } from '../../cli/base-command.js'
-import { installerOf } from '../../cli/installer.js'
 import { uninstallPlugin } from '../../plugins/manage.js'
 
 export default class Uninstall extends BaseCommand {
@@ -16,7 +15,7 @@ export default class Uninstall extends BaseCommand {
 
   protected async execute(): Promise<object> {
     const { args } = await this.parse(Uninstall)
-    const { label } = await uninstallPlugin(installerOf(this.config), args.plugin)
+    const { label } = await uninstallPlugin(args.plugin)
     this.invocation.show([`Removed ${label}.`])
     return { removed: label }
   }

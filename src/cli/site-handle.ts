@@ -1,0 +1,86 @@
+import { isUtf8 } from 'node:buffer'
+import { PassThrough, type Readable, Stream, type Writable } from 'node:stream'
+import { buffer, text } from 'node:stream/consumers'
+import { execArguments } from '../compose/exec-arguments.js'
+import { openProject } from '../compose/project.js'
+import { withEngine } from '../docker/engine.js'
+import { passToCompose } from '../docker/pass-through.js'
+import { pipeCompose } from '../docker/pipe.js'
+import { SitectlError } from '../lib/errors.js'
+import { linesOf } from '../lib/text.js'
+import { readSiteFacts } from '../site/facts.js'
+import { modelOf } from '../site/identity/identify.js'
+import { type ServiceUrl, urlsOf } from '../site/urls.js'
+import type { Checkout } from '../state/checkout.js'
+import { passThrough } from '../workflows/pass-through.js'
+import type { Invocation } from './invocation.js'
+
+export interface Streams {
+  /** What the program reads. The default is the user's input. */
+  stdin?: Readable | Uint8Array | string
+  /** Gets the program's output, byte for byte, and is then ended. The default is the user's output. */
+  stdout?: Writable
+}
+
+/** A checkout, as a plugin's command sees it. */
+export interface SiteHandle {
+  /** The checkout's real path. */
+  dir: string
+  /** Runs Compose on the user's terminal, or on the given streams. Resolves to its exit code. */
+  compose(args: string[], streams?: Streams): Promise<number>
+  /** Runs a program in a service, with a terminal only if the user has one. Resolves to its exit code. */
+  exec(service: string, words: string[], streams?: Streams): Promise<number>
+  /**
+   * Runs Compose and resolves to what it printed. Throws when it fails. Output that is not UTF-8 comes as a Buffer
+   * even here, because a string would lose bytes.
+   */
+  composeOutput(args: string[]): Promise<string>
+  /** The same, always as bytes. */
+  composeBytes(args: string[]): Promise<Buffer>
+  /** Where the running services can be opened. */
+  urls(): Promise<ServiceUrl[]>
+}
+
+export function siteHandle(checkout: Checkout, { json, progress }: Invocation): SiteHandle {
+  const compose = (args: string[], streams: Streams = {}): Promise<number> => {
+    // A stream that fails during the checks must not end the process. Its error is thrown when it is used.
+    for (const stream of [streams.stdin, streams.stdout]) if (stream instanceof Stream) stream.on('error', () => {})
+    const options = { stdoutToStderr: json }
+    return passThrough(checkout, args, progress, (target) =>
+      hasAny(streams) ? pipeCompose(target, args, { ...streams, ...options }) : passToCompose(target, args, options),
+    )
+  }
+  const composeBytes = async (args: string[]): Promise<Buffer> => {
+    const [stdout, stderr] = [new PassThrough(), new PassThrough()]
+    const [output, said] = [buffer(stdout), text(stderr)]
+    const exitCode = await passThrough(checkout, args, progress, (target) =>
+      pipeCompose(target, args, { stdin: '', stdout, stderr }),
+    )
+    if (exitCode === 0) return output
+    throw new SitectlError(`docker compose ${args[0]} failed.`, { code: 'CommandFailed', details: linesOf(await said) })
+  }
+  return {
+    dir: checkout.dir,
+    compose,
+    exec: (service, words, streams = {}) =>
+      compose(execArguments(service, words, { terminal: !json && !hasAny(streams) }), streams),
+    composeBytes,
+    composeOutput: async (args) => {
+      const bytes = await composeBytes(args)
+      return isUtf8(bytes) ? bytes.toString() : (bytes as unknown as string)
+    },
+    urls: () => runningUrls(checkout),
+  }
+}
+
+function hasAny({ stdin, stdout }: Streams): boolean {
+  return stdin !== undefined || stdout !== undefined
+}
+
+async function runningUrls(checkout: Checkout): Promise<ServiceUrl[]> {
+  return withEngine(checkout, async (engine) => {
+    const { identity, live } = await readSiteFacts(openProject(checkout), engine, { provisional: false })
+    modelOf(identity)
+    return urlsOf(live.containers, checkout.env)
+  })
+}
