@@ -1,26 +1,37 @@
 import { usageError } from '../lib/errors.js'
+import { holdsSecret } from '../lib/text.js'
 import { findPlugin, isFolderReference } from '../plugins/find.js'
 import { listPlugins } from '../plugins/list.js'
 import type { Plugin } from '../plugins/plugin.js'
 import type { CreateDefinition } from '../plugins/schema.js'
 import { chooseDefinition } from '../site/site.js'
-import { askChoice, askText } from '../ui/prompts.js'
+import { askChoice, askSecret, askText } from '../ui/prompts.js'
+import { checkAnswered, defaultsOf, parseSettings, type Values } from '../workflows/create/options.js'
 
 export interface CreateAnswers {
   plugin: Plugin
   definition: CreateDefinition
   path: string
+  values: Values
 }
 
 export interface Given {
   kind: string | undefined
   path: string | undefined
+  /** Each is KEY=VALUE. */
+  settings: string[]
   interactive: boolean
   signal: AbortSignal
 }
 
 /** Takes what was typed, and asks for the rest where it can. */
-export async function completeCreateAnswers({ kind, path, interactive, signal }: Given): Promise<CreateAnswers> {
+export async function completeCreateAnswers({
+  kind,
+  path,
+  settings,
+  interactive,
+  signal,
+}: Given): Promise<CreateAnswers> {
   if (!interactive && (!kind || !path)) {
     throw usageError(
       `${kind ? '--path' : 'The plugin'} is missing.`,
@@ -35,11 +46,28 @@ export async function completeCreateAnswers({ kind, path, interactive, signal }:
   const asks = interactive && !typedDefinition && plugin.definitions.length > 1
   const name = asks ? await askDefinition(plugin, signal) : typedDefinition || undefined
   const definition = chooseDefinition(plugin.definitions, name, `The plugin ${plugin.name}`)
-  return {
-    plugin,
-    definition,
-    path: path ?? (await askText('Which folder should the site go in?', `./${plugin.name}`, signal)),
+  const typed = parseSettings(settings, definition)
+  const folder = path ?? (await askText('Which folder should the site go in?', `./${plugin.name}`, signal))
+  const values = interactive ? await askOptions(definition, typed, signal) : typed
+  checkAnswered(definition, values)
+  return { plugin, definition, path: folder, values }
+}
+
+async function askOptions(definition: CreateDefinition, typed: Values, signal: AbortSignal): Promise<Values> {
+  const values = { ...typed }
+  const defaults = defaultsOf(definition)
+  for (const { key, description } of definition.options ?? []) {
+    if (Object.hasOwn(typed, key)) continue
+    const question = description ? `${description} (${key})` : key
+    const ask = async (): Promise<string> =>
+      holdsSecret(key)
+        ? (await askSecret(question, signal)) || (defaults[key] ?? '')
+        : askText(question, defaults[key], signal)
+    let answer = await ask()
+    while (answer === '' && defaults[key] === undefined) answer = await ask()
+    values[key] = answer
   }
+  return values
 }
 
 async function askPlugin(signal: AbortSignal): Promise<string> {

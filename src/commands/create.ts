@@ -18,7 +18,10 @@ export default class Create extends BaseCommand {
   static override summary = 'Make a new site from a plugin, and start it.'
   static override description =
     "Copies the plugin's template or clones its repository, writes sitectl.yaml and sitectl.lock, saves a context and reconciles. After a failure, the same command resumes."
-  static override examples = ['sitectl create drupal-example --path my-site']
+  static override examples = [
+    'sitectl create drupal-example --path my-site',
+    'sitectl create wiki --path docs --set TITLE=Docs --tag db=17',
+  ]
   static override args = { plugin: Args.string({ ignoreStdin: true, description: 'PLUGIN or PLUGIN/DEFINITION.' }) }
   static override flags = {
     path: Flags.string({ description: 'A new or empty folder.', helpValue: 'DIR' }),
@@ -33,6 +36,13 @@ export default class Create extends BaseCommand {
     }),
     'template-repo': Flags.string({ description: 'Clone this repository instead.', helpValue: 'URL' }),
     'template-branch': Flags.string({ description: 'Clone this branch or tag.', helpValue: 'NAME' }),
+    set: Flags.string({
+      default: [],
+      description: "Answer one of the definition's options. The value is taken literally.",
+      helpValue: 'KEY=VALUE',
+      multiple: true,
+      multipleNonGreedy: true,
+    }),
     ...imageFlags,
     'setup-only': Flags.boolean({ description: 'Stop before build and up.' }),
     'wait-timeout': waitTimeoutFlag,
@@ -46,6 +56,7 @@ export default class Create extends BaseCommand {
     const answers = await completeCreateAnswers({
       kind: args.plugin,
       path: flags.path,
+      settings: flags.set,
       interactive: canAsk() && !flags.yes,
       signal,
     })

@@ -53,6 +53,8 @@ export function findLockedFolder(locked: PluginLock['plugin']): string | undefin
   }
 }
 
-export function installCommand({ name, package: packageName = name, version }: PluginLock['plugin']): string {
-  return commandText(['sitectl', 'plugins', 'install', version ? `${packageName}@${version}` : packageName])
+export function installCommand({ name, package: known, version }: PluginLock['plugin']): string {
+  // A bare name gets "sitectl-" put before it, which would be somebody else's package.
+  const exact = known && !/^(@|sitectl-)/.test(known) ? `npm:${known}` : (known ?? name)
+  return commandText(['sitectl', 'plugins', 'install', version ? `${exact}@${version}` : exact])
 }

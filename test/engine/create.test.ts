@@ -1,6 +1,6 @@
 import { expect } from 'vitest'
 import { test } from '../support/sandbox.js'
-import { databaseSite, SECRET } from '../support/stacks.js'
+import { databaseSite, idle, SECRET } from '../support/stacks.js'
 import { inTerminal } from '../support/terminal.js'
 
 const COMPOSE = { 'compose.yaml': databaseSite()['compose.yaml'] }
@@ -73,10 +73,18 @@ test("a repository is cloned, from the definition's branch or the one given", as
   expect((await sandbox.site({}, 'home/a').git('status --porcelain')).stdout).toBe(
     '?? .gitignore\n?? sitectl.lock\n?? sitectl.yaml',
   )
+  const cloned = sandbox.site({}, 'home/b')
+  expect((await cloned.git('remote')).stdout).toBe('')
+  repo.write({ branch: 'later' })
+  await repo.git('commit -qam three')
+  expect((await cloned.json('upgrade --yes')).files).toEqual([{ path: 'branch', action: 'update' }])
 })
 
 test('a terminal is asked for what was not given', async ({ sandbox }) => {
-  const { home, site } = await withPlugin(sandbox, [{ name: 'small' }, { name: 'large' }])
+  const { home, site } = await withPlugin(sandbox, [
+    { name: 'small' },
+    { name: 'large', options: [{ key: 'TITLE', description: 'Its name' }, { key: 'API_TOKEN' }] },
+  ])
   expect(await home.failure('create shop')).toMatchObject({ exitCode: 2, message: '--path is missing.' })
 
   const terminal = inTerminal(home, 'create --setup-only')
@@ -84,10 +92,44 @@ test('a terminal is asked for what was not given', async ({ sandbox }) => {
     ['Which kind of site?', '\r'],
     ['Which definition?', '\x1b[B\r'],
     ['Which folder', `${sandbox.name}\r`],
+    ['Its name (TITLE)', 'Docs\r'],
+    ['API_TOKEN', 'hunter2\r'],
   ]) {
     await terminal.see(question)
     terminal.type(keys)
   }
   expect(await terminal.exitCode()).toBe(0)
+  expect(site.read('.env')).toBe('TITLE=Docs\nAPI_TOKEN=hunter2\n')
+  expect(terminal.screen()).not.toContain('hunter2')
   expect(site.read('sitectl.yaml')).toBe('plugin: shop\ndefinition: large\n')
+})
+
+test('options reach the service as typed, beside generated keys and an image override', async ({ sandbox }) => {
+  const { home, site } = await withPlugin(sandbox, [
+    {
+      name: 'default',
+      options: [{ key: 'TITLE' }, { key: 'PAGES', default: 10 }],
+      init_artifacts: [{ path: '.env', copy_from: '.env.example', generate: ['APP_KEY'] }],
+      docker_compose_init: ['test -e mended'],
+    },
+  ])
+  const web = idle({ image: 'busybox:absent', environment: ['TITLE=${TITLE:?}', 'PAGES', 'APP_KEY=${APP_KEY:?}'] })
+  sandbox.site(
+    { 'compose.yaml': { services: { web } }, '.env.example': '# ours\nTITLE=\nAPP_KEY=changeme\n' },
+    'plugin/template',
+  )
+  const create = ['create', 'shop', '--path', sandbox.name]
+  expect(await home.failure(create)).toMatchObject({ exitCode: 2, message: 'TITLE needs a value.' })
+  expect((await home.failure([...create, '--set', 'TITEL=x'])).advice).toContain('Did you mean TITLE?')
+  expect(site.files()).toEqual([])
+
+  const title = `Ann's "café" $HOME #1 a=b \\`
+  create.push('--set', `TITLE=${title}`, '--tag', 'web=latest')
+  expect((await home.failure(create)).advice.at(-1)).toContain('To resume:')
+  expect(site.read('.env')).toMatch(/^# ours\n.*PAGES=10\n/s)
+  site.write({ mended: '', '.env': site.read('.env').replace('PAGES=10', 'PAGES=20') })
+  await home.ok(create)
+  const [shown, pages, key] = (await site.exec('web', 'printf "%s\\n" "$TITLE" $PAGES $APP_KEY')).split('\n')
+  expect([shown, pages, site.mode('.env')]).toEqual([title, '20', 0o600])
+  expect(key).toMatch(/^[0-9a-f]{32,}$/)
 })

@@ -59,7 +59,7 @@ test.for([
   ['a misspelt key to generate', generate('{ key: A, formt: hex }'), 'Unknown key "formt". Did you mean "format"?'],
   ['an unknown format', generate('{ key: A, format: hax }'), 'generate[0].format must be one of hex'],
   ['nothing to generate', generate('{ format: hex }'), 'generate[0].key is missing.'],
-  ['too many bytes', generate('{ key: A, bytes: 5000 }'), 'generate[0].bytes must be'],
+  ['too many bytes', generate('{ key: A, bytes: 5000 }'), 'generate[0].bytes must be at most 1024.'],
   ['a key that is no variable', generate('"A B"'), 'generate[0] must be the name of a variable'],
   ['a list as a key', generate('[A]'), 'generate[0] must be'],
   ['an option given twice', one('options: [{ key: A }, { key: A }]'), 'options[1] repeats a key'],

@@ -87,9 +87,10 @@ test('an upgrade that stopped midway is finished by the next, with an edit made 
   await site.ok('upgrade --yes')
   const whole = [site.read('sitectl.lock'), site.read('.gitignore')]
 
-  site.write({ 'sitectl.lock': lock, b: 'two\nmine\n', c: 'one\n' })
+  site.write({ 'sitectl.lock': lock, b: 'two\nmine\n', c: 'one\n', 'c.840929339': 'tw', 'c.20270102': 'mine' })
   expect(actions(await site.json('upgrade --yes'))).toEqual({ b: 'edited', c: 'update' })
   expect([site.read('sitectl.lock'), site.read('.gitignore'), site.read('b')]).toEqual([...whole, 'two\nmine\n'])
+  expect(site.files().filter((name) => name.startsWith('c.'))).toEqual(['c.20270102'])
 })
 
 test('a file that is edited while the question waits is not overwritten', async ({ sandbox }) => {

@@ -9,6 +9,7 @@ import { LOCK_FILE, lockText, makeLock } from '../../plugins/lock-file.js'
 import type { Plugin } from '../../plugins/plugin.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
 import { hashTemplate } from '../../plugins/template.js'
+import { optionsArtifact } from '../../site/options.js'
 import { chooseDefinition, loadSite, readSiteFile } from '../../site/site.js'
 import { type Checkout, checkoutAt, SITE_FILE } from '../../state/checkout.js'
 import { editContext } from '../../state/context-edit.js'
@@ -19,6 +20,8 @@ import { withCheckoutLock } from '../../state/lock.js'
 import { type FileSource, fetchFiles, fileSourceOf, lastingFlags, type SourceFlags } from './fetch-files.js'
 import { ignoreArtifacts } from './ignore-artifacts.js'
 import { entriesOf, notEmptyError } from './new-folder.js'
+import { defaultsOf, type Values } from './options.js'
+import { writeOptions } from './write-options.js'
 
 // Files are gathered out of sight and moved up once complete, so that a rerun can tell them from the user's.
 const GATHERING = '.sitectl-create'
@@ -29,6 +32,8 @@ export interface CreateRequest {
   definition: CreateDefinition
   path: string
   source: SourceFlags
+  /** The options that were typed or answered. */
+  values: Values
   contextName: string | undefined
   composeProjectName: string | undefined
   makeCurrent: boolean
@@ -41,11 +46,13 @@ export async function createCheckout(request: CreateRequest, note: (message: str
   const source = fileSourceOf(request.plugin, request.definition, request.source)
   const context = contextFor(request, dir, await readConfig())
   await isUntouched(request, dir)
+  let resumed = false
   const made = mkdirSync(dir, { recursive: true })
   try {
     await withCheckoutLock({ ...checkoutAt(dir), signal: request.signal }, note, async () => {
-      if (await isUntouched(request, dir)) await gather(request, source, dir, note)
-      else note(`Resuming in ${dir}`)
+      resumed = !(await isUntouched(request, dir))
+      if (resumed) note(`Resuming in ${dir}`)
+      else await gather(request, source, dir, note)
       await updateConfig((config) => withContext(config, contextFor(request, dir, config), request.makeCurrent))
       moveUp(dir)
     })
@@ -56,7 +63,13 @@ export async function createCheckout(request: CreateRequest, note: (message: str
   const checkout = { ...checkoutAt(dir, context), signal: request.signal }
   // A repository may bring a definition of its own.
   const site = await loadSite(checkout)
-  await ignoreArtifacts(site.checkout, site.definition)
+  const { values: given, definition } = request
+  await withCheckoutLock(checkout, note, () => writeOptions(site, { given, defaults: defaultsOf(definition), resumed }))
+  await ignoreArtifacts(
+    site.checkout,
+    site.definition,
+    definition.options?.length ? [optionsArtifact(site.definition).path] : [],
+  )
   return checkout
 }
 

@@ -1,11 +1,12 @@
-import { mkdirSync, mkdtempSync, readdirSync, rmdirSync, rmSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { dirname, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import writeFileAtomic from 'write-file-atomic'
 import { isMap, isScalar, stringify } from 'yaml'
 import { SitectlError } from '../../lib/errors.js'
 import { fileError, statIfPresent } from '../../lib/files.js'
+import { escapeRegExp } from '../../lib/text.js'
 import { invalidFile, readTextFile } from '../../lib/text-file.js'
 import { parseYaml } from '../../lib/yaml-file.js'
 import { LOCK_FILE, lockText, type PluginLock } from '../../plugins/lock-file.js'
@@ -60,22 +61,20 @@ function checkUnchanged({ comparison, files }: UpgradePlan): void {
 async function apply(checkout: Checkout, { files, to }: UpgradePlan): Promise<void> {
   const { dir } = checkout
   for (const change of files) {
-    if (change.action === 'remove') changeFile(join(dir, change.path), (file) => removeFile(dir, file))
-    else if (change.action !== 'keep') writeFile(join(dir, change.path), change.content, change.mode)
+    checkout.signal?.throwIfAborted()
+    if (change.action === 'remove') await changeFile(join(dir, change.path), (file) => removeFile(dir, file))
+    else if (change.action !== 'keep') await writeFile(join(dir, change.path), change.content, change.mode)
   }
-  nameDefinition(dir, to)
+  await nameDefinition(dir, to)
   await ignoreArtifacts(checkout, withAdditions(to.definition, readSiteFile(dir)))
-  writeFile(join(dir, LOCK_FILE), lockText(to))
+  await writeFile(join(dir, LOCK_FILE), lockText(to))
 }
 
 /** Changes only the one value, so that the user's comments and layout stay. */
-function nameDefinition(dir: string, { plugin, definition: { name } }: PluginLock): void {
+async function nameDefinition(dir: string, { plugin, definition: { name } }: PluginLock): Promise<void> {
   const file = join(dir, SITE_FILE)
   const text = readTextFile(file)
-  if (text === undefined) {
-    writeFile(file, stringify({ plugin: plugin.name, definition: name }))
-    return
-  }
+  if (text === undefined) return writeFile(file, stringify({ plugin: plugin.name, definition: name }))
   if ((readSiteFile(dir)?.definition ?? name) === name) return
   const { contents } = parseYaml(file, text).document
   const node = isMap(contents) ? contents.get('definition', true) : undefined
@@ -83,15 +82,27 @@ function nameDefinition(dir: string, { plugin, definition: { name } }: PluginLoc
     throw invalidFile(`Cannot change "definition" in ${file}.`, `Set it to ${name}, then run the command again.`)
   const mark = text.startsWith('\uFEFF') ? 1 : 0
   const value = /^[\w-]+$/.test(name) ? stringify(name).trimEnd() : JSON.stringify(name)
-  writeFile(file, text.slice(0, node.range[0] + mark) + value + text.slice(node.range[1] + mark))
+  await writeFile(file, text.slice(0, node.range[0] + mark) + value + text.slice(node.range[1] + mark))
 }
 
-function writeFile(path: string, content: string | Buffer, mode?: number): void {
-  changeFile(path, (file) => {
+function writeFile(path: string, content: string | Buffer, mode?: number): Promise<void> {
+  return changeFile(path, (file) => {
     if (statIfPresent(file)?.isDirectory()) removeEmptyFolders(file)
     mkdirSync(dirname(file), { recursive: true })
-    writeFileAtomic.sync(file, content, { mode })
+    removePartialCopies(file, Buffer.from(content))
+    return writeFileAtomic(file, content, { mode })
   })
+}
+
+/** A killed upgrade leaves the temporary file that it was writing: this name, a long number, and some of this content. */
+function removePartialCopies(file: string, content: Buffer): void {
+  const pattern = new RegExp(`^${escapeRegExp(basename(file))}\\.\\d{5,10}$`)
+  for (const entry of readdirSync(dirname(file), { withFileTypes: true })) {
+    if (!entry.isFile() || !pattern.test(entry.name)) continue
+    const copy = join(dirname(file), entry.name)
+    const partial = readFileSync(copy)
+    if (content.subarray(0, partial.length).equals(partial)) rmSync(copy)
+  }
 }
 
 /** As in git, the folders that this empties go too. */
@@ -108,9 +119,9 @@ function removeEmptyFolders(folder: string): void {
   rmdirSync(folder)
 }
 
-function changeFile(file: string, operation: (file: string) => void): void {
+async function changeFile(file: string, operation: (file: string) => unknown): Promise<void> {
   try {
-    operation(file)
+    await operation(file)
   } catch (error) {
     const failure = fileError('change', file, error)
     failure.advice.push('The upgrade is not complete. To finish it, run it again: sitectl upgrade')
