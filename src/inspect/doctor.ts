@@ -32,7 +32,7 @@ export async function runChecks(signal?: AbortSignal): Promise<Check[]> {
   const target = { dir: process.cwd(), env: process.env, signal }
   const [docker, compose, daemon, contexts, plugins, site] = await Promise.all([
     attempt('Docker', () => dockerVersion(target)),
-    attempt('Compose', () => checkCompose(target)),
+    attempt('Compose', () => checkCompose(target, { fresh: true })),
     attempt('Daemon', () => daemonVersion(target)),
     attempt('Contexts', savedContexts),
     listPlugins().then(pluginChecks, (error: unknown) => [failed('Plugins', error)]),
