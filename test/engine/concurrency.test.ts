@@ -32,13 +32,14 @@ test('two checkouts do not wait for each other', async ({ sandbox }) => {
   ])
 })
 
-test('of two checkouts with one name, the second is refused while the first is still in init', async ({ sandbox }) => {
+test('of two checkouts with one name, the second gets its own while the first is still in init', async ({ sandbox }) => {
   const files = databaseSite({ docker_compose_init: ['touch started; until test -e go; do sleep 0.1; done'] })
   const [first, second] = ['a', 'b'].map((parent) => sandbox.site(files, `${parent}/${sandbox.name}`))
   const running = first.up()
   await until(() => first.has('started'))
-  const refusal = await second.failure('compose up').finally(() => first.write({ go: '' }))
-  expect([refusal.code, second.has(SECRET.path)]).toEqual(['ProjectNameTaken', false])
+  second.write({ go: '' })
+  const { project } = await second.up().finally(() => first.write({ go: '' }))
+  expect(project.name).toBe(`${sandbox.name}-2`)
   await running
 })
 

@@ -19,18 +19,18 @@ test.for([
   const first = await startedSite(sandbox)
   await arrange(first)
   const second = sandbox.site(databaseSite(), `second/${sandbox.name}`)
-  for (const command of ['up', 'reconcile --dry-run', 'clean --yes', 'reconcile --reset-init --yes']) {
+  for (const command of ['clean --yes', 'reconcile --reset-init --yes']) {
     const { code, message, advice } = await second.failure(`compose ${command}`)
     expect([code, message, advice[0]]).toEqual([
       'ProjectNameTaken',
       expect.stringContaining(first.dir),
-      expect.stringContaining('COMPOSE_PROJECT_NAME'),
+      expect.stringContaining('sitectl up'),
     ])
   }
   expect(second.has(SECRET.path)).toBe(false)
 
-  second.write({ '.env': `COMPOSE_PROJECT_NAME=${sandbox.name}-2\n` })
-  await Promise.all([first.up(), second.up()])
+  const outcomes = await Promise.all([first.up(), second.up()])
+  expect(outcomes.map(({ project }) => project.name)).toEqual([sandbox.name, `${sandbox.name}-2`])
   expect(await first.exec('db', 'cat /data/file')).toBe('precious')
 })
 
@@ -39,19 +39,19 @@ test('a name is free once its project is gone, and then belongs to the newcomer'
   await first.compose('down -v')
   const second = await startedSite(sandbox, databaseSite(), `second/${sandbox.name}`)
   await second.compose('down')
-  expect((await first.failure('compose up')).message).toContain(second.dir)
-  await second.up()
+  expect((await first.up()).project.name).toBe(`${sandbox.name}-2`)
+  expect((await second.up()).project.name).toBe(sandbox.name)
 })
 
 test('the name is judged after .env is copied, and before any command runs', async ({ sandbox }) => {
   await startedSite(sandbox)
-  const files = databaseSite({ init_artifacts: [SECRET, ENV], docker_compose_init: ['touch ran'] })
+  const files = databaseSite({ init_artifacts: [SECRET, ENV], docker_compose_init: ['docker compose config > ran'] })
   const clashing = sandbox.site(
     { ...files, '.env.example': `COMPOSE_PROJECT_NAME=${sandbox.name}\n` },
     `${sandbox.name}-other`,
   )
-  expect((await clashing.failure('compose up')).code).toBe('ProjectNameTaken')
-  expect(clashing.has('ran')).toBe(false)
+  await clashing.up()
+  expect(clashing.read('ran')).toContain(`name: ${sandbox.name}-other\n`)
 
   const renamed = sandbox.site(
     { ...files, '.env.example': `COMPOSE_PROJECT_NAME=${sandbox.name}-2\n` },
@@ -164,13 +164,13 @@ test('a secret is simply made again when no data needs the old one', async ({ sa
   expect((await site.up()).kinds).toEqual(['init', 'up'])
 })
 
-test('a taken port is reported with its holder, and works once it is free', { tags: 'versions' }, async ({
+test('with fixed_ports, a taken port is reported with its holder, and works once it is free', { tags: 'versions' }, async ({
   sandbox,
 }) => {
   const port = await freePort()
   const holder = `${sandbox.name}-holder`
   await sandbox.docker('run', '-d', '--name', holder, '-p', `127.0.0.1:${port}:80`, 'busybox', 'sleep', '999')
-  const site = sandbox.site(databaseSite({}, { web: idle({ ports: [`127.0.0.1:${port}:80`] }) }))
+  const site = sandbox.site(databaseSite({ fixed_ports: true }, { web: idle({ ports: [`127.0.0.1:${port}:80`] }) }))
   for (const _attempt of [1, 2]) {
     expect((await site.failure('compose up')).message).toBe(
       `The site cannot start. web: port ${port} is taken by the container ${holder}`,
@@ -183,7 +183,7 @@ test('a taken port is reported with its holder, and works once it is free', { ta
 test('a port that a program holds is reported too', async ({ sandbox }) => {
   const { server, port } = await listenOnLoopback()
   // Nothing is certain about a command of the definition's own, so here the start itself finds the port taken.
-  const ownUp = { docker_compose_up: ['docker compose up -d web db'] }
+  const ownUp = { fixed_ports: true, docker_compose_up: ['docker compose up -d web db'] }
   const site = sandbox.site(databaseSite(ownUp, { web: idle({ ports: [`127.0.0.1:${port}:80`] }) }))
   const { message } = await site.failure('compose up').finally(() => server.close())
   expect(message).toBe(`The site did not start. web: port ${port} is taken by another program`)

@@ -51,19 +51,19 @@ test.for(['data', './pgdata', ''])(
     const old = await startWithRow(await committed(sandbox.site({ ...lockingSite(store), '.gitignore': 'pgdata\n' })))
     const site = moved(old, `${sandbox.name}-new`)
     expect((await site.ok('compose ps -q')).stdout).not.toBe('')
-    expect(await site.up()).toMatchObject({ project: { name: sandbox.name }, kinds: ['keep-name', 'up'] })
+    expect(await site.up()).toMatchObject({ project: { name: sandbox.name }, kinds: ['up'] })
     expect([await running(sandbox), await readRow(site)]).toEqual([[`${sandbox.name}-db-1`], 'precious'])
     expect([(await site.up()).cache, (await site.git('status --porcelain')).stdout]).toEqual(['hit', ''])
 
     await site.git(['clone', '-q', site.dir, old.dir])
-    expect((await old.failure('compose up')).message).toContain(site.dir)
+    expect((await old.reconcile('--dry-run')).causes).toContain(`belongs to ${site.dir}`)
   },
 )
 
-test('where git tracks the override file, the name goes through the environment', async ({ sandbox }) => {
-  const files = { ...lockingSite('data'), 'compose.override.yml': 'services: {}\n' }
+test('where git tracks the override file and .env, the name goes through the environment', async ({ sandbox }) => {
+  const files = { ...lockingSite('data'), 'compose.override.yml': 'services: {}\n', '.env': '' }
   const site = moved(await startWithRow(await committed(sandbox.site(files))), `${sandbox.name}-new`)
-  expect((await site.ok('compose up')).stderr).toContain(`COMPOSE_PROJECT_NAME=${sandbox.name}`)
+  expect((await site.ok('compose up')).stderr).toContain('No untracked file can hold COMPOSE_PROJECT_NAME')
   expect((await site.ok('compose exec -T db cat /var/lib/postgresql/data/row')).stdout).toBe('precious')
   expect([(await site.up()).cache, (await site.git('status --porcelain')).stdout]).toEqual(['hit', ''])
 })
@@ -136,17 +136,14 @@ test("two projects never share a database's volume, and teardown keeps what anot
   const first = await startWithRow(sandbox.site(filesFor(`${sandbox.name}-data`)))
   await first.compose('down')
   const second = sandbox.site(filesFor(`${sandbox.name}-data`), `${sandbox.name}-2`)
-  expect(await second.failure('compose up')).toMatchObject({
-    code: 'StoreInUse',
-    message: expect.stringContaining(first.dir),
-  })
-  expect((await second.run('compose up -d db')).exitCode).toBe(1)
+  expect((await second.run('compose up -d db')).stderr).toContain(`belongs to another checkout: ${first.dir}`)
   expect((await second.run('compose down -v')).stderr).toContain('belongs to another checkout')
   await second.ok('compose clean --yes')
   expect(await sandbox.list('volume')).toContain(`${sandbox.name}-data`)
 
-  second.write(filesFor(`${sandbox.name}-own`))
-  await second.up()
+  // Another site, and not a copy, so the cache is shared on purpose.
+  second.write({ 'compose.yaml': `${second.read('compose.yaml')}# another\n` })
+  expect((await second.up()).steps[0].targets).toEqual([`${sandbox.name}-data`])
   await second.compose('down')
   expect((await first.json('compose clean --yes')).kept).toEqual([
     { kind: 'volume', target: `${sandbox.name}-cache`, reason: `the site in ${second.dir} uses it` },

@@ -19,19 +19,18 @@ test('all that is certain to fail is named at once, before the build', async ({ 
   const { name } = sandbox
   const { server, port } = await listenOnLoopback()
   sandbox.onEnd(() => server.close())
-  await sandbox.docker('create', '--name', `${name}-fixed`, 'busybox')
-  await sandbox.docker('network', 'create', '--subnet', '10.231.0.0/16', `${name}-wide`)
+  await sandbox.docker('create', '--name', `${name}-web-1`, 'busybox')
   const site = sandbox.site({
-    'sitectl.yaml': definition(),
+    'sitectl.yaml': definition({ fixed_ports: true }),
     'app/Dockerfile': dockerfile(),
     'compose.yaml': {
       services: {
         app: built({ build: { context: 'app', secrets: ['npm'] }, volumes: ['one:/one', 'two:/two'] }),
-        web: idle({ ports: [`127.0.0.1:${port}:80`], container_name: `${name}-fixed`, networks: ['default', 'edge'] }),
+        web: idle({ ports: [`127.0.0.1:${port}:80`], networks: ['default', 'edge', 'wide'] }),
         tool: idle({ image: `${name}-tool`, pull_policy: 'never', configs: ['settings'], secrets: ['token'] }),
       },
       volumes: { one: { external: true, name: `${name}-one` }, two: { external: true, name: `${name}-two` } },
-      networks: { default: withSubnet('10.231.4.0/24'), edge: { external: true, name: `${name}-edge` } },
+      networks: { default: withSubnet('10.231.4.0/24'), wide: withSubnet('10.231.0.0/16'), edge: { external: true, name: `${name}-edge` } },
       secrets: { npm: { file: 'npmrc' }, token: { file: 'token' } },
       configs: { settings: { file: 'settings' } },
     },
@@ -45,8 +44,8 @@ test('all that is certain to fail is named at once, before the build', async ({ 
     `tool: the image ${name}-tool is missing, and its pull_policy is never`,
     'tool: settings is missing, and must exist to be mounted',
     `web: port ${port} is taken by another program`,
-    `web: the name ${name}-fixed is taken by another container`,
-    `The subnet 10.231.4.0/24 of ${name}_default overlaps 10.231.0.0/16 of the network ${name}-wide.`,
+    `web: the name ${name}-web-1 is taken by another container`,
+    `The subnet 10.231.0.0/16 of ${name}_wide overlaps 10.231.4.0/24 of the network ${name}_default of the project ${name}.`,
     'tool: token is missing, and must exist to be mounted',
   ])
   expect(real.advice).toEqual(
