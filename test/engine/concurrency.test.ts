@@ -1,7 +1,7 @@
 import { expect } from 'vitest'
 import { SITECTL } from '../support/folder.js'
 import { test } from '../support/sandbox.js'
-import { databaseSite, SECRET } from '../support/stacks.js'
+import { databaseSite } from '../support/stacks.js'
 import { until } from '../support/terminal.js'
 
 test('of four ups at once, one does the work and the others wait for it', async ({ sandbox }) => {
@@ -32,7 +32,9 @@ test('two checkouts do not wait for each other', async ({ sandbox }) => {
   ])
 })
 
-test('of two checkouts with one name, the second gets its own while the first is still in init', async ({ sandbox }) => {
+test('of two checkouts with one name, the second gets its own while the first is still in init', async ({
+  sandbox,
+}) => {
   const files = databaseSite({ docker_compose_init: ['touch started; until test -e go; do sleep 0.1; done'] })
   const [first, second] = ['a', 'b'].map((parent) => sandbox.site(files, `${parent}/${sandbox.name}`))
   const running = first.up()

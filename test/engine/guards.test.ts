@@ -164,9 +164,9 @@ test('a secret is simply made again when no data needs the old one', async ({ sa
   expect((await site.up()).kinds).toEqual(['init', 'up'])
 })
 
-test('with fixed_ports, a taken port is reported with its holder, and works once it is free', { tags: 'versions' }, async ({
-  sandbox,
-}) => {
+test('with fixed_ports, a taken port is reported with its holder, and works once it is free', {
+  tags: 'versions',
+}, async ({ sandbox }) => {
   const port = await freePort()
   const holder = `${sandbox.name}-holder`
   await sandbox.docker('run', '-d', '--name', holder, '-p', `127.0.0.1:${port}:80`, 'busybox', 'sleep', '999')

@@ -30,7 +30,11 @@ test('all that is certain to fail is named at once, before the build', async ({ 
         tool: idle({ image: `${name}-tool`, pull_policy: 'never', configs: ['settings'], secrets: ['token'] }),
       },
       volumes: { one: { external: true, name: `${name}-one` }, two: { external: true, name: `${name}-two` } },
-      networks: { default: withSubnet('10.231.4.0/24'), wide: withSubnet('10.231.0.0/16'), edge: { external: true, name: `${name}-edge` } },
+      networks: {
+        default: withSubnet('10.231.4.0/24'),
+        wide: withSubnet('10.231.0.0/16'),
+        edge: { external: true, name: `${name}-edge` },
+      },
       secrets: { npm: { file: 'npmrc' }, token: { file: 'token' } },
       configs: { settings: { file: 'settings' } },
     },
@@ -206,4 +210,13 @@ test("a failed start names a database's changed password", async ({ sandbox }) =
     'db',
     expect.stringContaining('DB_PASSWORD has changed since the data of db was made'),
   ])
+})
+
+test('a file with dollar signs in its name is not called missing', async ({ sandbox }) => {
+  const site = sandbox.site({
+    'sitectl.yaml': definition(),
+    a$$b: 'text',
+    'compose.yaml': { services: { app: idle({ secrets: ['token'] }) }, secrets: { token: { file: 'a$$$$b' } } },
+  })
+  expect((await site.reconcile('--dry-run')).kinds).toEqual(['up'])
 })

@@ -1,10 +1,11 @@
 import { composeAbilities } from '../../compose/abilities.js'
-import { backingFiles, imageName, mountedVolumeKeys, replicaCount } from '../../compose/model.js'
+import { backingFiles, mountedVolumeKeys } from '../../compose/model.js'
 import { isAlive } from '../../docker/containers.js'
 import { isInSwarm, isLocalDaemon } from '../../docker/machine.js'
 import { isWithin, shortPath } from '../../lib/files.js'
 import type { Artifact } from '../../site/artifacts/kind.js'
 import { networksUsed } from '../../site/clashes/subnets.js'
+import { unpullableImages } from '../../site/images/unpullable.js'
 import { isAbsent, mayBeWrittenFirst, missingMounts } from '../../site/mounts/missing.js'
 import type { Blocker, Subject } from './blocker.js'
 
@@ -24,25 +25,13 @@ export async function missingExternals({ engine, model, live }: Subject): Promis
   ]
 }
 
-/** The images that are absent, may not be pulled, and that no service brings in another way. */
 export function missingImages({ identity, model, live }: Subject): Blocker[] {
-  const services = Object.entries(model.services).map(([service, config]) => {
-    const policy = live.builds.find((each) => each.service === service)?.policy
-    const isBuilt = policy ? policy !== 'Never' : config.build !== undefined
-    const image = imageName(model, service, identity.project.settings)
-    return { service, image, isNeeded: replicaCount(config) > 0, canGet: isBuilt || config.pull_policy !== 'never' }
-  })
-  const plainName = (image: string): string => image.replace(/:latest$/, '')
-  const coming = new Set(services.filter(({ canGet }) => canGet).map(({ image }) => plainName(image)))
-  return services
-    .filter(({ image, isNeeded }) => isNeeded && !live.images.has(image) && !coming.has(plainName(image)))
-    .map(({ service, image }) => ({ kind: 'image', service, image }))
+  return unpullableImages(model, identity.project.settings, live).map((each) => ({ kind: 'image', ...each }))
 }
 
 export function missingBuildSecrets({ identity, model, live }: Subject, services: string[]): Blocker[] {
   return services.flatMap((service) =>
     backingFiles(model, { secrets: model.services[service]?.build?.secrets }, 'secrets')
-      .map((file) => file.replaceAll('$$', '$'))
       .filter((file) => isAbsent(file) && !isLeftToInit(live.artifacts, file))
       .map((file): Blocker => ({ kind: 'build-secret', service, path: shortPath(identity.project.dir, file) })),
   )

@@ -1,7 +1,7 @@
-import { imageName } from '../../compose/model.js'
 import { composeCommand } from '../../compose/project.js'
 import type { Command } from '../../lib/text.js'
 import type { BuiltImage } from '../../site/images/builds.js'
+import { unpullableImages } from '../../site/images/unpullable.js'
 import type { Cause } from '../causes.js'
 import type { Observation } from '../observe/observe.js'
 import type { BuildStep, ReconcileOptions, Step } from '../steps/step.js'
@@ -49,20 +49,9 @@ export function imageCauses(observation: Observation): Cause[] {
   return [...needs.filter(({ stale }) => stale).map(buildCause), ...unpullableCauses(observation)]
 }
 
-/** The images that are absent, and that neither a pull nor a build will bring. */
 function unpullableCauses({ identity, wanted: { model }, live }: Observation): Cause[] {
-  if (!model) return []
-  const builtServices = Object.keys(model.services).filter((service) => {
-    const policy = live.builds.find((each) => each.service === service)?.policy
-    return policy === undefined ? model.services[service]?.build : policy !== 'Never'
-  })
-  const nameOf = (service: string): string => imageName(model, service, identity.project.settings)
-  const built = new Set(builtServices.map(nameOf))
-  return Object.entries(model.services).flatMap(([service, { pull_policy, provider }]): Cause[] => {
-    const image = nameOf(service)
-    const isLacking = pull_policy === 'never' && !provider && !live.images.has(image) && !built.has(image)
-    return isLacking ? [{ kind: 'build', service, reason: { kind: 'never-pulled', image } }] : []
-  })
+  const lacking = model ? unpullableImages(model, identity.project.settings, live) : []
+  return lacking.map(({ service, image }) => ({ kind: 'build', service, reason: { kind: 'never-pulled', image } }))
 }
 
 /** Compose orders builds by their `service:` contexts, but not by a FROM that names another service's image. */

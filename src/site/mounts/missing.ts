@@ -36,8 +36,7 @@ export function missingMounts(dir: string, model: Model): MissingMount[] {
       ),
     ]
     return mounts.flatMap((mount) => {
-      // Compose prints a dollar sign twice.
-      const path = mount.path.replaceAll('$$', '$')
+      const { path } = mount
       if (!isWithin(dir, path) && !isWithin(homedir(), path)) return []
       const hasFolder = mount.isFile && ifAllowed(() => readdirSync(path))?.length === 0
       return hasFolder || isAbsent(path) ? [{ ...mount, service, path, hasFolder }] : []
