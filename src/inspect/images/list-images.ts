@@ -2,6 +2,7 @@ import { readOverrideFile } from '../../compose/local-settings/file.js'
 import { keyOf, readSettings, type Target } from '../../compose/local-settings/images.js'
 import { findStaleSettings } from '../../compose/local-settings/stale.js'
 import { openProject } from '../../compose/project.js'
+import { refreshOwnValues } from '../../site/identity/identify.js'
 import { BASE_IMAGE, declaredArgs } from '../../site/images/dockerfile-args.js'
 import type { Checkout } from '../../state/checkout.js'
 import { loadDefaultView, requireView } from './models.js'
@@ -33,6 +34,7 @@ export interface Values {
 
 /** The image and build args of every service, in all profiles. Secrets are masked. */
 export async function listImages(checkout: Checkout): Promise<ImageList> {
+  await refreshOwnValues(checkout)
   const project = openProject(checkout)
   const { override, loaded } = project.files
   const file = readOverrideFile(override)

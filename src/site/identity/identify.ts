@@ -2,7 +2,8 @@ import { complaintError } from '../../compose/complaints.js'
 import { noComposeFileError } from '../../compose/files.js'
 import { type LoadedProject, loadProject, type ModelOptions } from '../../compose/load.js'
 import type { Model } from '../../compose/model.js'
-import { type ComposeProject, folderName, withName } from '../../compose/project.js'
+import { type ComposeProject, folderName, openProject, withName } from '../../compose/project.js'
+import type { Target } from '../../docker/cli.js'
 import { awaitedLater } from '../../lib/promises.js'
 import { FROM_FOLDER, type OwnValues } from '../../state/own-values.js'
 import type { CheckoutRecord } from '../../state/record.js'
@@ -79,6 +80,12 @@ export async function identify(
   const loaded = project === base || composeName === undefined ? first : await load(project)
   const keepsName = name === record.keptName && applied?.isFolderName === true && name !== applied.declaredName
   return { identity: { project, name, keepsName, provisional, loaded, applied }, stored }
+}
+
+/** For a command that loads the Compose files without asking whose project they are. */
+export async function refreshOwnValues(checkout: Target): Promise<void> {
+  const project = openProject(checkout)
+  if (holdsOwnValues(project)) await identify(project, { provisional: false })
 }
 
 /** The name that an earlier folder gave the project is one of its own values. */

@@ -7,6 +7,7 @@ import { SitectlError } from '../../lib/errors.js'
 import { trackedFiles } from '../../lib/git.js'
 import { excludeFromGit } from '../../lib/git-exclude.js'
 import { linesOf } from '../../lib/text.js'
+import { refreshOwnValues } from '../../site/identity/identify.js'
 import { withSiteFiles } from '../../site/listed-files.js'
 import { type Checkout, checkoutAt } from '../../state/checkout.js'
 import { withCheckoutLock } from '../../state/lock.js'
@@ -36,6 +37,7 @@ export function withOverrideFile<T>(
     (message) => dialogue.note(message),
     async ({ signal }) => {
       const current = await refreshed({ ...checkout, signal })
+      await refreshOwnValues(current)
       return work({ checkout: current, file: readOverrideFile(composeFiles(current).override), dialogue })
     },
   )
