@@ -19,8 +19,8 @@ export interface ComposeProject extends Target {
   standIn?: { file: string; text: string }
 }
 
-export function openProject({ dir, env, signal, headStart }: Target, flags: string[] = []): ComposeProject {
-  const target = { dir, env, signal, headStart }
+export function openProject({ dir, env, signal }: Target, flags: string[] = []): ComposeProject {
+  const target = { dir, env, signal }
   const settings = composeSettings(target)
   return {
     ...target,
@@ -75,7 +75,7 @@ export function askCompose(
   const piped = standIn.text === '' ? [] : ['-']
   const listed = unique([...files.loaded, standIn.file]).flatMap((file) => (file === standIn.file ? piped : [file]))
   const env = { ...project.env, ...listVariables(listed) }
-  return captureDocker({ ...project, env, headStart: undefined }, args, { ...options, input: standIn.text })
+  return captureDocker({ ...project, env }, args, { ...options, input: standIn.text })
 }
 
 /** Whether one of Compose's on/off settings is on. */

@@ -1,5 +1,6 @@
 import { hostname } from 'node:os'
 import { captureDocker, type Target } from './cli.js'
+import { daemonSocket } from './client.js'
 import type { Engine } from './engine.js'
 
 // Where the daemon runs. Asking costs a process or a slow request, so ask only when a finding depends on it.
@@ -12,6 +13,7 @@ interface Info {
 
 /** Whether the daemon is on this machine or in a VM on it, and so sees the user's files. */
 export async function isLocalDaemon(target: Target): Promise<boolean> {
+  if (daemonSocket(target)) return true
   const { stdout } = await captureDocker(target, ['context', 'inspect', '--format', '{{.Endpoints.docker.Host}}'])
   return stdout.startsWith('unix:')
 }

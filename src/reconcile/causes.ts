@@ -1,5 +1,5 @@
 import type { CacheKey } from '../cache/entry.js'
-import type { ArtifactFault } from '../site/artifacts/kind.js'
+import type { ArtifactFault, ArtifactUpdate } from '../site/artifacts/kind.js'
 import type { ServiceGroup } from '../site/health/health.js'
 import type { BuildReason } from '../site/images/build-reason.js'
 import type { Move } from './moves/move.js'
@@ -25,6 +25,7 @@ export type SnapshotReason =
 /** Why a step is planned, or a condition is false. ui/causes.ts puts it into words. */
 export type Cause =
   | { kind: 'artifact'; path: string; fault: ArtifactFault }
+  | { kind: 'artifact-update'; path: string; update: ArtifactUpdate }
   | { kind: 'volume-missing'; volume: string }
   | { kind: 'init-unfinished' | 'first-start' | 'model-pending' | 'may-build' }
   | { kind: 'build'; service: string; reason: BuildReason }
@@ -34,7 +35,17 @@ export type Cause =
   | { kind: 'old-image'; services: string[] }
   | { kind: 'changed'; subject: ReceiptSubject; name: string; change: 'changed' | 'new' | 'gone' }
   | { kind: 'key-changed'; part: keyof CacheKey }
-  | { kind: 'no-entry' | 'entry-expired' | 'unclaimed' | 'forced' | 'build-asked' | 'always-builds' | 'part-started' }
+  | {
+      kind:
+        | 'no-entry'
+        | 'entry-expired'
+        | 'unclaimed'
+        | 'keys-unrecorded'
+        | 'forced'
+        | 'build-asked'
+        | 'always-builds'
+        | 'part-started'
+    }
   | { kind: 'follows'; step: string }
   | { kind: 'up-flag'; flag: string }
   | { kind: 'provider'; service: string }

@@ -1,5 +1,6 @@
 import { isWithin } from '../lib/files.js'
 import { historyOf } from '../lib/git.js'
+import { exampleKeysHad } from '../site/artifacts/gained-keys.js'
 import { artifactUses, credentialsAmong } from '../site/artifacts/uses.js'
 import { holdingsOf } from '../site/data/claims.js'
 import { libraryName } from '../site/data/library.js'
@@ -12,6 +13,7 @@ import { type CheckoutRecord, knowsCredentials } from '../state/record.js'
 import {
   type Ownership,
   recordCredentials,
+  recordExampleKeys,
   recordFirstStartDue,
   recordImages,
   recordOwnership,
@@ -20,7 +22,7 @@ import { brokenStores } from './guards.js'
 import { trustedImages } from './image-records.js'
 import { chooseMoves } from './moves/choose.js'
 import { movesData } from './moves/move.js'
-import { tellOfTakeover } from './notices.js'
+import { tellOfTakeover, tellOfUndecidedKeys } from './notices.js'
 import { hintsFrom, type Observation, observe, type Surveyed, withRecord } from './observe/observe.js'
 import { withSurvey } from './observe/with-survey.js'
 import { firstStartCauses } from './plan/first-start.js'
@@ -71,6 +73,7 @@ export async function claimForReconcile(
     if (moves.some(movesData)) return { moves, claimed: recordFolder(observation, chosen) }
     await preflight(run, current, options)
     if (!quiet) tellOfTakeover(run, observation, survey)
+    tellOfUndecidedKeys(run, observation)
     return { moves, claimed: recordHoldings(run.site, observation, survey, chosen) }
   })
   if (moves.some(movesData)) return { ...withRecord(observation, claimed), survey: observation.survey, moves }
@@ -81,7 +84,8 @@ export async function claimForReconcile(
   )
   // Until the project is claimed, its data has not been looked at either.
   const known = isSettled(observation) ? recordCredentials(claimed, present) : claimed
-  const record = recordFirstStartDue(known, firstStartCauses(observation).length > 0)
+  const compared = recordExampleKeys(known, exampleKeysHad(live.artifacts))
+  const record = recordFirstStartDue(compared, firstStartCauses(observation).length > 0)
   return {
     ...withRecord(observation, recordImages(record, trustedImages(observation))),
     survey: observation.survey,

@@ -29,6 +29,6 @@ export async function foresee(
 /** The steps, less those that are there only because the cache is old or absent. */
 export function pendingSteps(steps: Step[]): Step[] {
   const isOfCache = ({ kind }: Cause): boolean =>
-    kind === 'no-entry' || kind === 'entry-expired' || kind === 'unclaimed'
+    kind === 'no-entry' || kind === 'entry-expired' || kind === 'unclaimed' || kind === 'keys-unrecorded'
   return steps.filter(({ causes }) => !causes.every(isOfCache))
 }

@@ -64,14 +64,15 @@ export async function checkCredentials(run: Run, observation: Observation, store
   const { identity, wanted, live, stored } = observation
   const credentials = credentialsAmong(live.artifacts, artifactUses(observation, wanted.definition))
   const lost = lostCredentials(credentials, stored.record)
-  if (lost.length === 0) return
   const guarded = guardedData(stores)
+  if (guarded.length === 0) return
   // Plain Compose makes the volumes of a fresh clone before it fails on the missing secret.
-  const isLost =
-    guarded.length > 0 && (knowsCredentials(stored.record) || stored.damaged || (await hasData(run, guarded)))
-  if (!isLost) return
-  const { waysToGetBack } = await import('./lost-secrets.js')
-  throw secretLostError(lost, guarded, identity.name, waysToGetBack(observation, lost))
+  if (lost.length > 0 && (knowsCredentials(stored.record) || stored.damaged || (await hasData(run, guarded)))) {
+    const { waysToGetBack } = await import('./lost-secrets.js')
+    throw secretLostError(lost, guarded, identity.name, await waysToGetBack(run.engine, observation, lost))
+  }
+  const newKeys = credentials.filter(({ key, fingerprint, remade }) => key && !fingerprint && !remade)
+  if (newKeys.length > 0) await (await import('./new-keys.js')).checkNewKeys(run, observation, newKeys, guarded)
 }
 
 /** Half-restored data may look whole to the service that reads it. */

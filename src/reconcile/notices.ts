@@ -66,6 +66,15 @@ export function tellOfPassedVariables({ reporter }: Run, { identity }: SiteFacts
   )
 }
 
+/** Without a record of an edited copy's keys, those that it lacks may have been removed on purpose. */
+export function tellOfUndecidedKeys({ reporter }: Run, { live }: Observation): void {
+  for (const { path, copy_from, exampleKeys } of live.artifacts) {
+    const keys = exampleKeys?.undecided ?? []
+    if (keys.length > 0)
+      reporter.note(`${copy_from} has ${abridge(keys, 20)}, and ${path} does not. Add any that you need.`)
+  }
+}
+
 export function tellOfUnappliedVolumes({ reporter }: Run, facts: SiteFacts): void {
   for (const name of unappliedVolumes(facts)) {
     const apply = `sitectl compose down && ${commandText(['docker', 'volume', 'rm', name])}`

@@ -1,5 +1,5 @@
 import { generatedSecretFiles } from '../site/artifacts/kinds.js'
-import { checkWritable } from '../site/artifacts/write.js'
+import { checkCanHoldSecrets, checkWritable } from '../site/artifacts/write.js'
 import { checkPluginDir } from '../site/plugin-dir.js'
 import { checkCanStart } from './blockers/check.js'
 import { checkCredentials, checkNoUnfinishedRestore, checkOwnership, checkStoresFree } from './guards.js'
@@ -25,10 +25,8 @@ export async function preflight(run: Run, observation: Surveyed, options: Reconc
   // Until a fresh checkout has its env file, the data under today's name may be anybody's. Init looks again.
   const hasKnownData = !identity.provisional || observation.stored.record.project !== undefined
   if (!options.newSecrets && hasKnownData) await checkCredentials(run, observation, survey.stores)
-  checkWritable(
-    dir,
-    live.artifacts.filter(({ fault }) => fault),
-  )
+  checkWritable(dir, live.artifacts)
+  await checkCanHoldSecrets(dir, live.artifacts)
   const { steps } = makePlan(observation, options)
   const commands = steps.flatMap((step) => ('commands' in step ? step.commands.list : []))
   for (const warning of checkPluginDir(run.site, commands)) run.reporter.warn(warning)

@@ -1,12 +1,7 @@
-import envPaths from 'env-paths'
 import { messageOf, SitectlError } from '../lib/errors.js'
+import { stateFolders } from '../lib/user-folders.js'
 
-/** Contexts live in `config`; records, locks and installed plugins in `data`; what can be made again in `cache`. */
-export function stateFolders(): { config: string; data: string; cache: string } {
-  const { config, data, cache } = envPaths('sitectl', { suffix: '' })
-  const { SITECTL_CONFIG_DIR, SITECTL_DATA_DIR, SITECTL_CACHE_DIR } = process.env
-  return { config: SITECTL_CONFIG_DIR || config, data: SITECTL_DATA_DIR || data, cache: SITECTL_CACHE_DIR || cache }
-}
+export { stateFolders }
 
 /** Runs a change to the data folder, and explains its failure. */
 export function changeData<T>(change: () => T): T {

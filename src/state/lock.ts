@@ -26,11 +26,10 @@ export interface Hold {
 
 /** Serialises the commands that change a checkout. A definition's command shares its parent's lock. */
 export function withCheckoutLock<T>(
-  { dir, headStart, signal = new AbortController().signal }: Checkout,
+  { dir, signal = new AbortController().signal }: Checkout,
   notify: (message: string) => void,
   work: (hold: Hold) => Promise<T>,
 ): Promise<T> {
-  headStart?.discard()
   if (isNestedRun(dir)) return work({ waited: false, signal })
   const onWait = (): void => notify(`Waiting for another sitectl command to finish in ${dir}`)
   return withLock({ subject: dir, signal, onWait }, async (hold) => {

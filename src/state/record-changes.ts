@@ -106,6 +106,11 @@ export function recordCopies(record: CheckoutRecord, copies: Record<string, stri
   return save({ ...record, copies: { ...record.copies, ...copies } })
 }
 
+export function recordExampleKeys(record: CheckoutRecord, had: Record<string, string[]>): CheckoutRecord {
+  const exampleKeys = { ...record.exampleKeys, ...had }
+  return isDeepStrictEqual(record.exampleKeys ?? {}, exampleKeys) ? record : save({ ...record, exampleKeys })
+}
+
 export function recordImages(record: CheckoutRecord, images: [string, ImageRecord][]): CheckoutRecord {
   if (images.length === 0) return record
   const now = { ...record.images, ...Object.fromEntries(images) }

@@ -107,8 +107,10 @@ const recordSchema = z.looseObject({
   /** No reconcile has looked at the credentials yet, so one that is not listed may still open the data. */
   credentialsUnknown: z.optional(z.boolean()),
   databasePasswords: z.optional(databasePasswordsSchema),
-  /** What each `copy_from` artifact held when it was copied. */
+  /** What each `copy_from` artifact held when sitectl last wrote it, unless the user had edited it by then. */
   copies: hashes,
+  /** The keys of its example that each copied env file has had. */
+  exampleKeys: z.optional(z.record(text, names)),
   /** By service. */
   images: z.record(text, imageRecordSchema),
   formerImages: z.optional(z.array(formerImageSchema)),

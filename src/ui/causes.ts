@@ -3,6 +3,7 @@ import { unique } from '../lib/lists.js'
 import { abridge } from '../lib/text.js'
 import type { Cause, ReceiptSubject, RemedyReason } from '../reconcile/causes.js'
 import type { ArtifactFault } from '../site/artifacts/kind.js'
+import { updateText } from './artifacts.js'
 import { buildText } from './build-causes.js'
 import { healthText } from './health.js'
 import { moveCause } from './moves.js'
@@ -64,6 +65,8 @@ export function causeText(cause: Cause, list: (names: string[]) => string = abri
   switch (cause.kind) {
     case 'artifact':
       return `${cause.path} ${FAULTS[cause.fault]}`
+    case 'artifact-update':
+      return updateText(cause.path, cause.update, list)
     case 'volume-missing':
       return `volume ${cause.volume} is missing`
     case 'init-unfinished':
@@ -92,6 +95,8 @@ export function causeText(cause: Cause, list: (names: string[]) => string = abri
       return 'no successful run is on record'
     case 'entry-expired':
       return 'the last run was more than 7 days ago'
+    case 'keys-unrecorded':
+      return "there is no record of an env file's keys"
     case 'unclaimed':
       return 'there is no record of this checkout'
     case 'forced':

@@ -1,6 +1,6 @@
 import { abridge, type Command, commandText } from '../lib/text.js'
 import type { DoneStep, Step, UpStep } from '../reconcile/steps/step.js'
-import type { Artifact } from '../site/artifacts/kind.js'
+import { artifactNotes } from './artifacts.js'
 import { allCauses, someCauses } from './causes.js'
 import { moveNotes } from './moves.js'
 import { type Line, paint } from './output.js'
@@ -85,7 +85,7 @@ function detailsOf(step: Step): StepDetails {
     case 'init':
       return details(
         step.artifacts.map(({ path }) => path),
-        step.artifacts.flatMap((each) => artifactNote(each, commands.length > 0)),
+        step.artifacts.flatMap((each) => artifactNotes(each, commands.length > 0)),
       )
     case 'first-start':
       return details([])
@@ -127,12 +127,6 @@ function detailsOf(step: Step): StepDetails {
     case 'forget':
       return details([step.site])
   }
-}
-
-function artifactNote({ path, value_from, copy_from }: Artifact, hasCommands: boolean): string[] {
-  if (copy_from) return [`copy ${copy_from} to ${path}`]
-  if (value_from) return [value_from === 'HostUID' ? `write this user's id to ${path}` : `generate ${path}`]
-  return hasCommands ? [] : [`nothing in the definition makes ${path}`]
 }
 
 function hookNotes({ service, programs, staleRunners }: UpStep['hooks'][number]): string[] {

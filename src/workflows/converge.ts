@@ -1,7 +1,12 @@
 import { forgetCacheEntry } from '../cache/save.js'
 import { claimForReconcile } from '../reconcile/claim.js'
 import { foresee } from '../reconcile/foresee.js'
-import { tellOfMissingFiles, tellOfTakeover, tellOfUnappliedVolumes } from '../reconcile/notices.js'
+import {
+  tellOfMissingFiles,
+  tellOfTakeover,
+  tellOfUnappliedVolumes,
+  tellOfUndecidedKeys,
+} from '../reconcile/notices.js'
 import type { Observation } from '../reconcile/observe/observe.js'
 import { withSurvey } from '../reconcile/observe/with-survey.js'
 import { type Outcome, outcomeOf } from '../reconcile/outcome.js'
@@ -35,6 +40,7 @@ export async function preview(run: Run, found: Observation, options: ReconcileOp
   const observation = await foresee(run, found, options)
   await preflight(run, observation, options)
   tellOfTakeover(run, observation, observation.survey)
+  tellOfUndecidedKeys(run, observation)
   tellOfUnappliedVolumes(run, observation)
   const plan = makePlan(observation, options)
   await tellOfMissingFiles(run, observation, plan.steps)

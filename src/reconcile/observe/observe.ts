@@ -10,6 +10,7 @@ import type { Engine } from '../../docker/engine.js'
 import { beginInspecting } from '../../docker/images.js'
 import { digest, fingerprint } from '../../lib/fingerprint.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
+import { withGainedKeys } from '../../site/artifacts/gained-keys.js'
 import { hostUid } from '../../site/artifacts/host-uid.js'
 import type { Artifact } from '../../site/artifacts/kind.js'
 import { observeDeclaredArtifacts, observeInferredArtifacts } from '../../site/artifacts/observe.js'
@@ -105,7 +106,9 @@ export async function observe(
   const { project, name, loaded } = found.identity
   const infers = loaded && (!definition.init_artifacts || site.alsoInfersArtifacts)
   const inferred = infers ? observeInferredArtifacts(checkout.dir, loaded) : []
-  const artifacts = [...declared, ...inferred.filter(({ file }) => !declared.some((each) => each.file === file))]
+  const { copies, exampleKeys } = found.stored.record
+  const compared = withGainedKeys(declared, { dir: checkout.dir, envFiles: project.envFiles, copies, exampleKeys })
+  const artifacts = [...compared, ...inferred.filter(({ file }) => !declared.some((each) => each.file === file))]
   if (loaded?.complaint) {
     await checkCompose(project)
     if (!initCanFix(project, loaded.complaint, artifacts)) throw complaintError(loaded.complaint)

@@ -28,7 +28,11 @@ export function conditionsOf(observation: Observation): Condition[] {
   const initReason = stored.record.initFinished ? 'InitStateMissing' : 'InitIncomplete'
   const unready = wanted.model ? healthCauses(unreadyServices(observation)) : MODEL_PENDING
   const parts = [
-    condition('Initialized', initCauses(observation), ['InitStatePresent', initReason]),
+    condition(
+      'Initialized',
+      [...initCauses(observation), ...updateCauses(observation)],
+      ['InitStatePresent', initReason],
+    ),
     condition('ImagesAvailable', imageCauses(observation), ['ImagesAvailable', 'ImageBuildRequired']),
     condition('Ready', unready, ['ServicesReady', 'ServicesNotReady']),
   ]
@@ -52,6 +56,13 @@ export function initCauses({ wanted, live, stored }: Observation): Cause[] {
 
 export function artifactCauses(artifacts: Artifact[]): Cause[] {
   return artifacts.flatMap(({ path, fault }): Cause[] => (fault ? [{ kind: 'artifact', path, fault }] : []))
+}
+
+/** Init sees to these too, but they are no reason to run its commands. */
+export function updateCauses({ live }: Observation): Cause[] {
+  return live.artifacts.flatMap(({ path, update }): Cause[] =>
+    update ? [{ kind: 'artifact-update', path, update }] : [],
+  )
 }
 
 export function unreadyServices(observation: Observation): ServiceHealth[] {

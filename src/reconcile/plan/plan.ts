@@ -10,7 +10,7 @@ import { snapshotReasons } from '../snapshots/reasons.js'
 import type { InitStep, ReconcileOptions, Step, UpStep } from '../steps/step.js'
 import { buildStep, servicesBuiltBy } from './build-step.js'
 import { commandFor, definitionCommands, plainUp } from './commands.js'
-import { healthCauses, initCauses, unreadyServices } from './conditions.js'
+import { healthCauses, initCauses, unreadyServices, updateCauses } from './conditions.js'
 import { firstStartSteps } from './first-start.js'
 import { nameSteps, orphanSteps, reattachSteps, settleSteps } from './preparation.js'
 import { changesSince, reasonsToAlwaysRunUp } from './receipt.js'
@@ -28,7 +28,7 @@ export interface Plan {
  * succeeded is not planned again. A plan that is empty without the observation's survey is empty with it too.
  */
 export function makePlan(observation: Observation, options: ReconcileOptions, done: Step[] = []): Plan {
-  const isDue = (step: Step): boolean => step.causes.length > 0 && !done.some(({ kind }) => kind === step.kind)
+  const isDue = (step: Step): boolean => step.causes.length > 0 && !done.some((earlier) => isDoneBy(step, earlier))
   const { survey } = observation
   const naming = survey ? nameSteps(observation, survey) : []
   const data = dataSteps(observation, options)
@@ -73,9 +73,20 @@ function alwaysBuilds({ wanted }: Observation): boolean {
 }
 
 function initStep(observation: Observation, options: ReconcileOptions): InitStep {
-  const commands = definitionCommands(observation, observation.wanted.definition.docker_compose_init ?? [])
-  const artifacts = observation.live.artifacts.filter(({ fault }) => fault)
-  return { kind: 'init', causes: initCauses(observation), commands, artifacts, observation, options }
+  const { wanted, live } = observation
+  const causes = initCauses(observation)
+  const commands = definitionCommands(
+    observation,
+    causes.length > 0 ? (wanted.definition.docker_compose_init ?? []) : [],
+  )
+  const artifacts = live.artifacts.filter(({ fault, update }) => fault || update)
+  return { kind: 'init', causes: [...causes, ...updateCauses(observation)], commands, artifacts, observation, options }
+}
+
+/** An init that only updated files may bring to light a reason for a whole one, such as a new volume. */
+function isDoneBy(step: Step, earlier: Step): boolean {
+  const isUpdate = ({ causes }: Step): boolean => causes.every(({ kind }) => kind === 'artifact-update')
+  return earlier.kind === step.kind && (isUpdate(step) || !isUpdate(earlier))
 }
 
 function upStep(observation: Observation, options: ReconcileOptions, earlier: Step[]): UpStep {
@@ -144,6 +155,7 @@ function lastResort(observation: Observation, { removeOrphans }: ReconcileOption
   if (previous) return [{ kind: 'follows', step: previous.kind }]
   if (alwaysBuilds(observation)) return [{ kind: 'always-builds' }]
   if (stored.former || stored.record.project?.name !== identity.name) return [{ kind: 'unclaimed' }]
+  if (live.artifacts.some(({ exampleKeys }) => exampleKeys?.undecided)) return [{ kind: 'keys-unrecorded' }]
   const strays =
     removeOrphans && identity.loaded?.model && !survey ? possibleStrays(identity.loaded.model, live.containers) : []
   return strays.length > 0 ? [{ kind: 'orphans', services: strays.map(({ service }) => service) }] : []

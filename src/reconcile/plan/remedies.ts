@@ -105,7 +105,8 @@ function replacedArtifact(
   const wasThere = beforeInit?.containers.includes(id)
   const hasCommands = Boolean(wanted.definition.docker_compose_init?.length)
   const files = live.artifacts.filter(
-    ({ fault, path, stamp, value_from, copy_from }) =>
+    ({ fault, update, path, stamp, value_from, copy_from }) =>
+      update ||
       (fault && (value_from || copy_from || hasCommands)) ||
       (wasThere && (beforeInit?.artifacts[path] ?? stamp) !== stamp),
   )

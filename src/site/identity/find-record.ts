@@ -1,11 +1,10 @@
-import { resolve } from 'node:path'
 import type { Model } from '../../compose/model.js'
 import { folderName } from '../../compose/project.js'
-import { fileDigest } from '../../lib/fingerprint.js'
 import { historyOf, isLinkedWorktree } from '../../lib/git.js'
 import { unique, uniqueBy } from '../../lib/lists.js'
 import { existsElsewhere } from '../../state/anchor.js'
 import { blankRecord, type CheckoutRecord, claimsOf, readAllRecords, readRecord } from '../../state/record.js'
+import { fingerprintAt } from '../artifacts/generated-keys.js'
 import { findRenamed, folderIdOf, isSameFolder, locate } from './folders.js'
 import { findNeighbours } from './neighbours.js'
 
@@ -92,7 +91,7 @@ async function sharingHistory(records: CheckoutRecord[], dir: string): Promise<C
 }
 
 function holdsSecrets({ secrets, credentials }: CheckoutRecord, dir: string): boolean {
-  return secrets.every((path) => credentials?.[path] === fileDigest(resolve(dir, path)))
+  return secrets.every((path) => credentials?.[path] === fingerprintAt(dir, path))
 }
 
 /** A name that came from the old folder stays, or the site would start again with empty volumes. */
