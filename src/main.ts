@@ -1,4 +1,4 @@
-import { runAddedCommand } from './cli/added-command.js'
+import { runAddedCommand, splitCommand } from './cli/added-command.js'
 import { runCompose } from './cli/compose.js'
 import { route } from './cli/route.js'
 
@@ -8,5 +8,5 @@ export async function main(argv: string[]): Promise<void> {
   if (chosen.kind !== 'oclif') return runCompose(chosen)
   if (await runAddedCommand(argv)) return
   const { runOclif } = await import('./cli/oclif.js')
-  await runOclif(chosen.argv, undefined)
+  await runOclif(chosen.argv, splitCommand(argv))
 }

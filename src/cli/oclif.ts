@@ -2,20 +2,17 @@ import { Config, flush, type Interfaces, run, settings } from '@oclif/core'
 import { normalizeArgv } from '@oclif/core/help'
 import { messageOf } from '../lib/errors.js'
 import { packageRoot } from '../lib/package-root.js'
-import type { Checkout } from '../state/checkout.js'
-import { isOwnName, splitCommand, type TypedCommand } from './added-command.js'
+import { isOwnName, type TypedCommand } from './added-command.js'
 import { Invocation } from './invocation.js'
 import { handleOutputErrors } from './output-errors.js'
 
 /** oclif hands its options on to the command. */
 export interface OclifOptions extends Interfaces.Options {
-  early?: Checkout
   /** The command as it was typed, before `--context` was moved behind it. */
   typed?: TypedCommand
 }
 
-export async function runOclif(routed: string[], early: Checkout | undefined): Promise<void> {
-  const typed = splitCommand(process.argv.slice(2))
+export async function runOclif(routed: string[], typed: TypedCommand | undefined): Promise<void> {
   const argv = typed && !isOwnName(typed.name) ? routed : withLongHelp(routed)
   const invocation = new Invocation(argv.includes('--json'))
   handleOutputErrors()
@@ -23,7 +20,7 @@ export async function runOclif(routed: string[], early: Checkout | undefined): P
   settings.enableAutoTranspile = false
   try {
     // sitectl's own commands load no plugin's code, so none can slow or break them.
-    const options: OclifOptions = { root: packageRoot(), userPlugins: false, devPlugins: false, early, typed }
+    const options: OclifOptions = { root: packageRoot(), userPlugins: false, devPlugins: false, typed }
     let config = await Config.load(options)
     if (needsPlugins(argv)) {
       const { addPluginCommands } = await import('./plugin-commands.js')
