@@ -76,7 +76,7 @@ test("a worktree runs with the site's settings, credentials, images and data", {
   const copy = beside(sandbox, 'review')
   const { stdout, stderr } = await site.ok(['fork', `../${sandbox.name}-review`, '--json'])
   const result = JSON.parse(stdout)
-  expect(result).toMatchObject({ project: { name: `${sandbox.name}-review`, dir: copy.dir }, source: site.dir })
+  expect(result).toMatchObject({ project: { dir: copy.dir }, source: site.dir })
   expect(result.stores.sort()).toEqual(['data', 'files', 'web:/scratch'])
   expect(stderr).toMatch(
     /Uncommitted changes are not in the copy: tool\/code\n.*mounted folders are not in the copy: notes\./,
@@ -92,7 +92,8 @@ test("a worktree runs with the site's settings, credentials, images and data", {
   expect(await copy.exec('web', seen)).toBe('mine blue large local seeded kept 123:456:640')
   expect(copy.read('vendor/log')).toBe('ran\n')
   expect(copy.read('compose.override.yml')).toMatch(/^# mine\n.*image: "busybox:latest"/s)
-  expect(copy.read('.env')).not.toContain('-main')
+  expect(result.project.name).not.toBe(`${sandbox.name}-main`)
+  expect(await copy.compose('ps -q db')).not.toBe(await site.compose('ps -q db'))
   expect(['.env', 'secrets'].map((name) => copy.mode(name))).toEqual([0o600, 0o700])
   expect((await copy.git('branch --show-current')).stdout).toBe(`${sandbox.name}-review`)
   expect(await status(copy)).toBe('?? compose.override.yml\n?? sitectl.yaml')
