@@ -170,7 +170,12 @@ function hasCopied({ stored: { record } }: SiteFacts, source: Run): boolean {
 
 /** A file that was an untouched copy of its example is still one, and an init that had failed is still due. */
 function inheritedBy(own: CheckoutRecord, { facts }: Source, { copied }: CopiedSettings): Partial<CheckoutRecord> {
-  const { copies, initFinished } = facts.stored.record
-  const inherited = Object.entries(copies).filter(([path]) => copied.includes(path))
-  return { copies: { ...own.copies, ...Object.fromEntries(inherited) }, initFinished: own.initFinished && initFinished }
+  const { copies, exampleKeys = {}, initFinished } = facts.stored.record
+  const ofCopied = <T>(byPath: Record<string, T>): Record<string, T> =>
+    Object.fromEntries(Object.entries(byPath).filter(([path]) => copied.includes(path)))
+  return {
+    copies: { ...own.copies, ...ofCopied(copies) },
+    exampleKeys: { ...own.exampleKeys, ...ofCopied(exampleKeys) },
+    initFinished: own.initFinished && initFinished,
+  }
 }
