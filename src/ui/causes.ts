@@ -140,7 +140,7 @@ export function causeText(cause: Cause, list: (names: string[]) => string = abri
     case 'removal':
       return REMOVALS[cause.of]
     case 'stopping':
-      return `what nothing else needs in ${abridge(cause.sites)}`
+      return `no running service of ${abridge(cause.sites)} depends on these`
   }
 }
 

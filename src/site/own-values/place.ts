@@ -76,7 +76,7 @@ function layOut({ plain, declared, model, own, name, provisional }: Request, fre
   const loadsOverride = declared.files.includes(files.override) || (!isListed && !declared.variables.COMPOSE_FILE)
   const inOverride = free.includes(files.override) && loadsOverride && (!isListed || isMarked(files.override))
   const inOwnFile = !inOverride && !isListed && hasEnvFile
-  const passedFile = join(passedFilesFolder(), `${digest([dir, declared.files])}.yml`)
+  const passedFile = join(passedFilesFolder(), `${digest(dir)}-${digest(declared.files)}.yml`)
   const file = inOverride ? files.override : inOwnFile ? join(dir, OWN_FILE) : passedFile
   const text = withOwnSettings(readOverrideFile(file), inOverride || settings.length > 0 ? named : [])
   const isAdded = !inOverride && text !== undefined
