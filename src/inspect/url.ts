@@ -10,7 +10,10 @@ import { mainUrl, type ServiceUrl, urlsOf } from '../site/urls.js'
 
 /** The URL of the running site, or of one of its services. */
 export async function findUrl({ site, engine }: Run, service: string | undefined): Promise<ServiceUrl> {
-  const { identity, live } = await readSiteFacts(openProject(site.checkout), engine, { provisional: false })
+  const { identity, live } = await readSiteFacts(openProject(site.checkout), engine, {
+    provisional: false,
+    preview: true,
+  })
   const { env } = identity.project
   // Another checkout may be running under the same project name.
   const own = live.containers.filter(

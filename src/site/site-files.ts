@@ -26,7 +26,7 @@ export async function identifyIfUsing(
     const texts = files.map((file) => unlessMissing(file, (path) => readFileSync(path, 'utf8')) ?? '')
     if (record?.displaced || !texts.some((text) => mayUse.test(text)) || isGone(dir)) return undefined
     const { checkout } = await loadSite({ ...checkoutAt(dir, context), signal })
-    const { identity } = await identify(openProject(checkout), { provisional: false })
+    const { identity } = await identify(openProject(checkout), { provisional: false, preview: true })
     return identity.loaded?.model && identity
   } catch (error) {
     if (error instanceof SitectlError && !signal?.aborted) return undefined

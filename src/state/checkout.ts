@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { dirname, join, parse, relative, resolve } from 'node:path'
-import { BASE_NAMES, composeFiles, findOverride } from '../compose/files.js'
+import { BASE_NAMES, composeFiles, fileList } from '../compose/files.js'
 import type { Target } from '../docker/cli.js'
 import { SitectlError } from '../lib/errors.js'
 import { isWithin, realPathIfPresent, realPathIfReachable } from '../lib/files.js'
@@ -107,10 +107,11 @@ function contextsByFolder(config: SavedConfig): Map<string | undefined, Context>
 function contextEnv(dir: string, context: Context | undefined): NodeJS.ProcessEnv {
   if (!context) return {}
   const local = (path: string): string => relative(dir, resolve(dir, path))
-  const override = context['compose-file']?.length ? findOverride(dir) : undefined
-  const files = (context['compose-file'] ?? []).map(local)
-  if (override && !files.includes(local(override))) files.push(local(override))
-  return composeVariables({ ...context, 'compose-file': files, 'env-file': context['env-file']?.map(local) })
+  const files = context['compose-file'] ?? []
+  return {
+    ...composeVariables({ ...context, 'env-file': context['env-file']?.map(local) }),
+    ...(files.length > 0 && fileList(dir, files)),
+  }
 }
 
 /** A context's settings in the form in which every child process gets them. */

@@ -197,7 +197,10 @@ async function checkoutOf(site: SiteEntry, all: SiteEntry[], dir: string): Promi
   })
   const plain = withName(site.context?.['compose-project-name'])
   // A name in the environment counts as the user's choice, so it is set only where it has to be.
-  const { identity } = await identify(openProject((await loadSite(plain)).checkout), { provisional: false })
+  const { identity } = await identify(openProject((await loadSite(plain)).checkout), {
+    provisional: false,
+    preview: true,
+  })
   return name === undefined || name === identity.name ? plain : withName(name)
 }
 
