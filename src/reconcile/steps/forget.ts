@@ -1,9 +1,14 @@
+import { readdirSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
 import { forgetCacheEntry } from '../../cache/save.js'
+import { unlessMissing } from '../../lib/files.js'
+import { digest } from '../../lib/fingerprint.js'
 import { libraryOf } from '../../site/data/library.js'
 import { forgetFileList } from '../../site/images/file-lists.js'
+import { passedFilesFolder } from '../../site/own-values/marks.js'
 import { leaveLibrary } from '../../snapshots/removed-sites.js'
 import { updateConfig, withoutContext } from '../../state/context-store.js'
-import { blankRecord } from '../../state/record.js'
+import { blankRecord, type CheckoutRecord } from '../../state/record.js'
 import { recordRemoved } from '../../state/record-changes.js'
 import type { ForgetStep } from './step.js'
 
@@ -15,9 +20,14 @@ export async function runForget({ site, contexts, record, folderGone }: ForgetSt
   const library = libraryOf(record)
   leaveLibrary(library, folderGone ? library : libraryOf(blankRecord(dir)), { site, dir })
   // What is cached for the path of a displaced record is another checkout's.
-  if (!record.displaced) {
-    forgetCacheEntry(dir)
-    for (const service of Object.keys(record.images)) forgetFileList(dir, service)
-  }
+  if (!record.displaced) forgetCached(record)
   recordRemoved(record)
+}
+
+function forgetCached({ dir, images }: CheckoutRecord): void {
+  forgetCacheEntry(dir)
+  for (const service of Object.keys(images)) forgetFileList(dir, service)
+  const passed = unlessMissing(passedFilesFolder(), (folder) => readdirSync(folder)) ?? []
+  for (const name of passed.filter((each) => each.startsWith(digest(dir))))
+    rmSync(join(passedFilesFolder(), name), { force: true })
 }
