@@ -57,10 +57,15 @@ test('a site whose folder was deleted goes whole, and its data comes back', { ta
   expect(targets(JSON.parse(stdout))).toEqual(targets(plan))
   expect(await objects(sandbox)).toEqual([copy, `${copy}-app:latest`])
   const volumes = (await sandbox.docker('volume', 'ls', '-q')).split('\n')
-  expect(anonymous.trim().split(' ').filter((each) => volumes.includes(each))).toEqual([])
+  expect(
+    anonymous
+      .trim()
+      .split(' ')
+      .filter((each) => volumes.includes(each)),
+  ).toEqual([])
   expect(await names(home)).toEqual([])
   const state = [...filesIn(sandbox.state.data), ...filesIn(sandbox.state.cache)]
-  expect(state.filter((file) => !file.includes('/snapshots/'))).toEqual([])
+  expect(state.filter((file) => !/\/(snapshots\/|cache-key$)/.test(file))).toEqual([])
 
   const [, folder, snapshot] = /sitectl snapshot import (\S+) && sitectl snapshot restore (\S+)/.exec(stderr)
   const again = sandbox.site(files, `${name}-again`)

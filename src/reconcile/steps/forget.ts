@@ -8,6 +8,7 @@ import { forgetFileList } from '../../site/images/file-lists.js'
 import { passedFilesFolder } from '../../site/own-values/marks.js'
 import { leaveLibrary } from '../../snapshots/removed-sites.js'
 import { updateConfig, withoutContext } from '../../state/context-store.js'
+import { stateFolders } from '../../state/folders.js'
 import { blankRecord, type CheckoutRecord } from '../../state/record.js'
 import { recordRemoved } from '../../state/record-changes.js'
 import type { ForgetStep } from './step.js'
@@ -27,7 +28,9 @@ export async function runForget({ site, contexts, record, folderGone }: ForgetSt
 function forgetCached({ dir, images }: CheckoutRecord): void {
   forgetCacheEntry(dir)
   for (const service of Object.keys(images)) forgetFileList(dir, service)
-  const passed = unlessMissing(passedFilesFolder(), (folder) => readdirSync(folder)) ?? []
-  for (const name of passed.filter((each) => each.startsWith(digest(dir))))
-    rmSync(join(passedFilesFolder(), name), { force: true })
+  // In these, the name of a checkout's file starts with the digest of its path.
+  for (const folder of [passedFilesFolder(), join(stateFolders().cache, 'compose')]) {
+    const names = unlessMissing(folder, (path) => readdirSync(path)) ?? []
+    for (const name of names.filter((each) => each.startsWith(digest(dir)))) rmSync(join(folder, name), { force: true })
+  }
 }
