@@ -65,7 +65,8 @@ test('a site whose folder was deleted goes whole, and its data comes back', { ta
   ).toEqual([])
   expect(await names(home)).toEqual([])
   const state = [...filesIn(sandbox.state.data), ...filesIn(sandbox.state.cache)]
-  expect(state.filter((file) => !/\/(snapshots\/|cache-key$)/.test(file))).toEqual([])
+  // What stays is the snapshot, and what all sites share.
+  expect(state.filter((file) => !/\/(snapshots\/|cache-key$|compose\/\w+\.json$)/.test(file))).toEqual([])
 
   const [, folder, snapshot] = /sitectl snapshot import (\S+) && sitectl snapshot restore (\S+)/.exec(stderr)
   const again = sandbox.site(files, `${name}-again`)
