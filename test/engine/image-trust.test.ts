@@ -69,7 +69,8 @@ test('two checkouts that build under one name each run their own code', { tags: 
   const [one, two] = ['one', 'two'].map((name) =>
     sandbox.site(
       {
-        'sitectl.yaml': definition(),
+        // A build command of the definition's may rely on the name, so the second checkout gets none of its own.
+        'sitectl.yaml': definition({ docker_compose_build: [`docker build -t ${image} app`] }),
         'compose.yaml': { services: { app: built({ image, environment: ['V'] }) } },
         'app/Dockerfile': 'FROM busybox\nCOPY main /\n',
         'app/main': name,

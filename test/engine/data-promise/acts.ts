@@ -28,16 +28,28 @@ const ACTS = {
   copy: {
     times: 1,
     choices: placesForNewCheckout,
-    run(world, { folder, id, branch, setName, formerNames }, place) {
+    run(world, { folder, id, branch, setName, formerNames, ownNames }, place) {
       // A name that was kept through a rename is written in the folder, and is copied with it.
       const keptNames = readdirSync(folder.dir).some((name) => name.includes('override')) ? [...formerNames] : []
-      const copy = addCheckout(world, place, { branch, setName, formerNames: keptNames })
+      const copy = addCheckout(world, place, { branch, setName, formerNames: keptNames, ownNames: [...ownNames] })
       cpSync(folder.dir, copy.folder.dir, { recursive: true })
       const store = world.stores.get(folderKey(id))
       if (!store) return
       const key = folderKey(copy.id)
       world.stores.set(key, { ...store, key, owner: copy, rows: [...store.rows], claimed: false })
       copy.slots.set('folder', key)
+    },
+  },
+  fork: {
+    times: 1,
+    choices: placesForNewCheckout,
+    async run(world, source, place) {
+      const starts = servicesOf(source)
+      if ((await runAndCheck(world, source, 'compose up --json', { starts })).failed) return
+      // A clone, since a worktree could neither be moved nor share a branch.
+      const copy = addCheckout(world, place, { branch: source.branch, setName: source.setName })
+      await world.origin.git(['clone', '-q', '-b', source.branch, '.', copy.folder.dir])
+      await runAndCheck(world, copy, `fork ${copy.folder.dir} --json`, { starts, source })
     },
   },
   move: {
@@ -143,7 +155,7 @@ export function* randomActs(world, seed) {
   yield 'up A'
   for (;;) {
     // A second checkout comes first, so that every act has a neighbour to harm.
-    const names = world.checkouts.length === 1 ? ['clone', 'copy'] : remaining
+    const names = world.checkouts.length === 1 ? ['clone', 'copy', 'fork'] : remaining
     const name = pick(names.filter((each) => possible(each).length > 0))
     if (!name) break
     remaining.splice(remaining.indexOf(name), 1)
@@ -176,7 +188,7 @@ function forgetDefaultName(checkout) {
 
 /** A new checkout has the first one's folder name half of the time, since that is what `git clone` does. */
 function placesForNewCheckout(world, { place }) {
-  if (world.checkouts.length === 3) return []
+  if (world.checkouts.length === 4) return []
   const places = freePlaces(world)
   return [...places, ...places.filter((each) => nameOf(each) === nameOf(place))]
 }

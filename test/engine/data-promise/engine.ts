@@ -2,12 +2,13 @@ import { DATA_PATH, dataFolder } from './site.js'
 
 // What is really there, found with the Docker CLI alone. Nothing here asks sitectl.
 
-/** The test's containers. `source` is the volume's name or the host path at the data path. */
+/** The test's databases. `source` is the volume's name or the host path at the data path. */
 export async function listContainers(sandbox) {
   const ids = lines(await sandbox.docker('ps', '-aq', '--filter', `name=${sandbox.name}`))
   if (ids.length === 0) return []
-  return JSON.parse(await sandbox.docker('inspect', ...ids)).map(({ Id, Name, State, Config, Mounts }) => {
+  return JSON.parse(await sandbox.docker('inspect', ...ids)).flatMap(({ Id, Name, State, Config, Mounts }) => {
     const mount = Mounts.find(({ Destination }) => Destination === DATA_PATH)
+    if (!mount) return []
     return {
       id: Id,
       name: Name.slice(1),
@@ -47,6 +48,10 @@ export async function readStores(sandbox, checkouts, knownKeys) {
     if (folder.has(path)) contents.set(folderKey(id), { password: read('password')[0], rows: read('rows') })
   }
   return contents
+}
+
+export async function readPage(url) {
+  return (await fetch(url)).text()
 }
 
 /** A data folder is known by its checkout, since its path changes with a move. */

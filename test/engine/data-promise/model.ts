@@ -5,6 +5,8 @@ import { BRANCHES, createOrigin, dataFolder, fixedVolumeName } from './site.js'
 
 /** What the user knows: the checkouts, and whose rows are in which store. It starts with checkout A in 1/shop. */
 export async function createWorld(sandbox) {
+  // Ports do not move under CI.
+  delete sandbox.env.CI
   const world = {
     sandbox,
     origin: await createOrigin(sandbox),
@@ -31,7 +33,7 @@ export async function createWorld(sandbox) {
 
 export function addCheckout(world, place, fields = {}) {
   const checkout = {
-    id: 'ABC'[world.checkouts.length],
+    id: 'ABCD'[world.checkouts.length],
     place,
     folder: world.sandbox.site({}, pathOf(world, place)),
     branch: 'main',
@@ -39,6 +41,12 @@ export function addCheckout(world, place, fields = {}) {
     setName: undefined,
     // The projects that it has run as with no name set. It may keep one of them after a rename.
     formerNames: [],
+    // The names that sitectl has given it, since the one that it asked for was taken.
+    ownNames: [],
+    // It has run before, under whichever name.
+    hasRun: false,
+    // Where its web service answers, and with what.
+    page: undefined,
     // It has been moved or renamed, and not started since.
     moved: false,
     // The store that it must find again, by `slotOf`.
@@ -77,7 +85,8 @@ export function slotOf(checkout, service) {
 
 /** The project names that the checkout may ask for now. */
 export function namesOf(checkout) {
-  return checkout.setName ? [checkout.setName] : [basename(checkout.folder.dir), ...checkout.formerNames]
+  const asked = checkout.setName ? [checkout.setName] : [basename(checkout.folder.dir), ...checkout.formerNames]
+  return [...asked, ...checkout.ownNames]
 }
 
 /** Whether the checkout's files, as they are now, may lead to this store. */
@@ -87,7 +96,7 @@ export function leadsTo(world, checkout, store) {
 }
 
 export function isFixedVolumeOf(world, checkout, store) {
-  return checkout.branch === 'fixed' && store.key === fixedVolumeName(world.sandbox)
+  return checkout.branch === 'fixed' && store.key.startsWith(fixedVolumeName(world.sandbox))
 }
 
 /** A store that nothing ties to its owner is what plain Compose leaves, and any checkout may adopt it. */
@@ -96,12 +105,12 @@ export function isAdoptable(world, store) {
   return !store.claimed && !world.containers.some(showsOwner)
 }
 
-/** Takes in the containers as they are after a command of `actor`. */
-export function noteContainers(world, actor, containers) {
+/** Takes in the containers as they are after a command of `actor`. A fork restarts those of its `source`. */
+export function noteContainers(world, actor, containers, source) {
   world.containers = containers.map((container) => {
     // A running container keeps the folder that it started on, wherever that has moved since.
     const earlier = world.containers.find(
-      ({ id, startedAt }) => id === container.id && startedAt === container.startedAt,
+      ({ id, startedAt, owner }) => id === container.id && (startedAt === container.startedAt || owner === source),
     )
     const holder = world.checkouts.find(({ folder }) => folder.path(dataFolder(world.sandbox)) === container.source)
     const store = earlier?.store ?? (container.isFolder && holder ? folderKey(holder.id) : container.source)
@@ -119,9 +128,20 @@ export function noteStart(world, checkout, container) {
   container.owner = checkout
   for (const other of world.checkouts) forgetSlots(other, (_, key) => key === store.key)
   checkout.slots.set(slotOf(checkout, container.service), store.key)
-  if (!checkout.setName) checkout.formerNames.push(container.project)
+  if (!namesOf(checkout).includes(container.project)) checkout.ownNames.push(container.project)
+  else if (!checkout.setName) checkout.formerNames.push(container.project)
+  checkout.hasRun = true
   checkout.moved = false
   return row
+}
+
+/** Each database of a fork has a new store, with the rows that its source's has. */
+export function noteFork(world, source, copy) {
+  for (const { service, store: key } of world.containers.filter(({ owner }) => owner === copy)) {
+    if (world.stores.has(key)) throw new Error(`the fork's ${service} runs on a store that was there before: ${key}`)
+    const { rows } = world.stores.get(source.slots.get(slotOf(source, service)))
+    world.stores.set(key, { key, owner: copy, rows: [...rows] })
+  }
 }
 
 export function forgetSlots(checkout, matches) {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { expect } from 'vitest'
-import { addRow, folderKey, listContainers, readStores } from './engine.js'
+import { addRow, folderKey, listContainers, readPage, readStores } from './engine.js'
 import {
   forgetSlots,
   isAdoptable,
@@ -8,6 +8,7 @@ import {
   leadsTo,
   namesOf,
   noteContainers,
+  noteFork,
   noteStart,
   secretOf,
   servicesOf,
@@ -16,11 +17,13 @@ import {
 
 /**
  * Runs a sitectl command in a checkout, and checks the promise. `starts` are the services that must then run,
- * and `mayDelete` says which stores the user has asked to delete.
+ * and `mayDelete` says which stores the user has asked to delete. A fork is run in its `source`, and must work.
  */
-export async function runAndCheck(world, checkout, args, { starts = [], mayDelete = () => false } = {}) {
+export async function runAndCheck(world, checkout, args, { starts = [], mayDelete = () => false, source } = {}) {
   const secrets = new Map(world.checkouts.map((each) => [each, secretOf(each)]))
-  const allowed = allowedRefusals(world, checkout)
+  if (source) secrets.set(checkout, secretOf(source))
+  const isPlainUp = args === 'compose up --json'
+  const allowed = source ? [] : allowedRefusals(world, checkout, isPlainUp)
   const stores = [...world.stores.values()]
   const adoptable = stores.filter((store) => isAdoptable(world, store))
   const mayUse = (store) => store.owner === checkout || adoptable.includes(store)
@@ -28,14 +31,16 @@ export async function runAndCheck(world, checkout, args, { starts = [], mayDelet
     ({ running, owner, dir }) => running && owner !== checkout && dir === owner.folder.dir,
   )
 
-  const result = await checkout.folder.run(args)
+  const result = await (source ?? checkout).folder.run(args)
   world.lastOutput = result.failed ? `${result.stderr}\n${result.stdout}` : result.stderr
-  noteContainers(world, checkout, await listContainers(world.sandbox))
+  noteContainers(world, checkout, await listContainers(world.sandbox), source)
 
   expect(world.lastOutput, 'a bug trace').not.toMatch(/Unexpected failure|^\s+at .*:\d+/m)
   if (result.failed) checkRefusal(world, result, args, allowed, secrets.get(checkout))
   checkOthersStillRun(world, othersRunning)
   checkOneWriter(world)
+  if (source) noteFork(world, source, checkout)
+  await checkPages(world, checkout, (source || isPlainUp) && !result.failed ? JSON.parse(result.stdout) : undefined)
   const started = result.failed ? [] : await useDatabases(world, checkout, starts, mayUse, result)
 
   const contents = await readStores(world.sandbox, world.checkouts, [...world.stores.keys()])
@@ -46,7 +51,7 @@ export async function runAndCheck(world, checkout, args, { starts = [], mayDelet
 }
 
 /** The error codes for which there is a reason. With none, the command must work. */
-function allowedRefusals(world, checkout) {
+function allowedRefusals(world, checkout, isPlainUp) {
   const stores = [...world.stores.values()]
   const isForeign = ({ owner }) => owner !== checkout
   // With no record, the checkout's own container from before a move or a new name looks like a stranger's.
@@ -57,12 +62,16 @@ function allowedRefusals(world, checkout) {
     isFolder &&
     !existsSync(dir) &&
     [store, folderKey(checkout.id)].every((key) => world.stores.get(key)?.claimed === false)
+  // A plain up takes names of its own, unless the data under the taken ones could be this checkout's.
+  const isInTheWay = (thing) =>
+    isForeign(thing) &&
+    (!isPlainUp || checkout.hasRun || thing.owner.moved || !(world.stores.get(thing.store) ?? thing).claimed)
   const reasons = {
     ProjectNameTaken: [...stores, ...world.containers]
-      .filter(isForeign)
+      .filter(isInTheWay)
       .some(({ project }) => namesOf(checkout).includes(project)),
     StoreInUse:
-      stores.filter(isForeign).some((store) => isFixedVolumeOf(world, checkout, store)) ||
+      stores.filter(isInTheWay).some((store) => isFixedVolumeOf(world, checkout, store)) ||
       world.containers.some((each) => each.running && (isForeign(each) ? mayRunHere(each) : isLeftBehind(each))),
     SecretLost: !secretOf(checkout) && stores.some((store) => !isForeign(store) || leadsTo(world, checkout, store)),
   }
@@ -85,6 +94,17 @@ function checkRefusal(world, { stdout, stderr }, args, allowed, secret) {
 function checkOthersStillRun(world, before) {
   const stopped = before.filter(({ id }) => !world.containers.some((now) => now.id === id && now.running))
   expect(names(stopped), "another checkout's containers were stopped").toEqual([])
+}
+
+/** Each site answers on a port of its own, and no command takes another checkout's away. */
+async function checkPages(world, actor, outcome) {
+  actor.page = outcome && { url: outcome.urls[0].url, project: outcome.project.name }
+  for (const checkout of world.checkouts.filter(({ page }) => page)) {
+    const { url, project } = checkout.page
+    // A checkout that has moved may have left its project to another.
+    if (checkout.moved || (checkout !== actor && project === actor.page?.project)) checkout.page = undefined
+    else expect(await readPage(url), `the page of ${checkout.id}`).toBe(project)
+  }
 }
 
 function checkOneWriter(world) {
