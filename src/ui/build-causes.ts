@@ -25,7 +25,7 @@ export function buildText(service: string, reason: BuildReason): string {
     case 'files':
       return reason.changed
         ? `${service}: ${changeText(reason.changed)}`
-        : `a file that the build of ${service} reads changed`
+        : `the files of ${service} do not match the record of its last build`
     case 'files-unrecorded':
       return `there is no record of the files that ${service} was built from`
     case 'files-unchecked':

@@ -80,7 +80,7 @@ function adviceFor({ service, status, reason, container }: ServiceHealth): strin
 }
 
 /** Only for a start: at any other time, a service that has exited with 0 was most likely stopped. */
-function oneShotAdvice({ services, oneShots: { listed, file, plugin } }: Diagnosis): string[] {
+function oneShotAdvice({ services, oneShots: { listed, file, plugin, isLocked } }: Diagnosis): string[] {
   const exited = services.flatMap(({ service, reason }) =>
     reason.kind === 'exited' && reason.code === 0 ? [service] : [],
   )
@@ -90,7 +90,10 @@ function oneShotAdvice({ services, oneShots: { listed, file, plugin } }: Diagnos
     .join(', ')}]`
   const place = plugin ? `the definition of the plugin ${plugin}` : `the definition in ${file}`
   const change = listed.length > 0 ? `change this line of ${place}` : `add this line to ${place}`
-  return [`If ${abridge(exited)} ${exited.length > 1 ? 'are' : 'is'} meant to exit, ${change}: ${line}`]
+  return [
+    `If ${abridge(exited)} ${exited.length > 1 ? 'are' : 'is'} meant to exit, ${change}: ${line}`,
+    ...(isLocked ? ['Then take it over: sitectl upgrade'] : []),
+  ]
 }
 
 /** Without quotes, YAML would read some names as numbers or truth values. */

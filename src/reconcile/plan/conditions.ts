@@ -18,7 +18,7 @@ export interface Condition {
 const MODEL_PENDING: Cause[] = [{ kind: 'model-pending' }]
 
 export function conditionsOf(observation: Observation): Condition[] {
-  const { wanted, stored } = observation
+  const { identity, wanted, stored } = observation
   const condition = (type: ConditionType, causes: Cause[], [ifTrue, ifFalse]: [string, string]): Condition => ({
     type,
     reason: causes.length === 0 ? ifTrue : ifFalse,
@@ -26,7 +26,9 @@ export function conditionsOf(observation: Observation): Condition[] {
     observedGeneration: wanted.key.definition,
   })
   const initReason = stored.record.initFinished ? 'InitStateMissing' : 'InitIncomplete'
-  const unready = wanted.model ? healthCauses(unreadyServices(observation)) : MODEL_PENDING
+  const found = healthCauses(unreadyServices(observation))
+  // An env file that is yet to be made may turn on other services.
+  const unready = !wanted.model || (identity.provisional && found.length === 0) ? MODEL_PENDING : found
   const parts = [
     condition(
       'Initialized',

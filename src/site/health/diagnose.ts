@@ -33,7 +33,7 @@ export interface Diagnosis extends RootCauses {
   /** The services that wait for any of those. */
   blocked: string[]
   /** What the definition lists under `one_shots`, and where it does so. */
-  oneShots: { listed: string[]; file: string | undefined; plugin: string | undefined }
+  oneShots: { listed: string[]; file: string | undefined; plugin: string | undefined; isLocked: boolean }
 }
 
 export interface DiagnosisSubject {
@@ -72,6 +72,7 @@ export async function diagnose(
       listed: site.definition.one_shots ?? [],
       file: site.source && shortPath(site.checkout.dir, site.source),
       plugin: site.plugin,
+      isLocked: site.locked !== undefined,
     },
   }
 }
