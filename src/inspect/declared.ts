@@ -3,9 +3,12 @@ import { readModel, readOutline } from '../compose/load.js'
 import { activePart, type Model } from '../compose/model.js'
 import { type ComposeProject, openProject } from '../compose/project.js'
 import { checkCompose } from '../compose/version.js'
+import type { Artifact } from '../site/artifacts/kind.js'
 import { observeDeclaredArtifacts, observeInferredArtifacts } from '../site/artifacts/observe.js'
 import { awaitsEnvFile, checkComposeFileExists, initCanFix, withExamples } from '../site/artifacts/pending.js'
+import { refreshOwnValues } from '../site/identity/identify.js'
 import type { Site } from '../site/site.js'
+import { type Preview, previewProject } from './preview.js'
 
 const UNRESOLVED = 'Init has yet to make a file that Compose needs, so the model lacks some values.'
 const UNREADABLE = 'The Compose files cannot be read until init has run.'
@@ -23,9 +26,29 @@ export interface Declared {
   notes: string[]
 }
 
-export async function readDeclared(site: Site, { whole: wantsWhole = false } = {}): Promise<Declared> {
-  const declared = observeDeclaredArtifacts(site.checkout.dir, site.definition.init_artifacts ?? [])
-  const { project, copies } = withExamples(openProject(site.checkout), declared)
+export interface Previewed extends Declared {
+  preview: Preview
+}
+
+export async function readDeclared(site: Site, { whole = false } = {}): Promise<Declared> {
+  await refreshOwnValues(site.checkout)
+  const declared = artifactsOf(site)
+  return read(site, withExamples(openProject(site.checkout), declared).project, declared, whole)
+}
+
+/** Costs more calls of Compose, but also reads the examples of the services' env files and of the override file. */
+export async function readPreviewed(site: Site): Promise<Previewed> {
+  const declared = artifactsOf(site)
+  const preview = await previewProject(openProject(site.checkout), declared)
+  return { ...(await read(site, preview.project, declared, true)), preview }
+}
+
+function artifactsOf({ checkout, definition }: Site): Artifact[] {
+  return observeDeclaredArtifacts(checkout.dir, definition.init_artifacts ?? [])
+}
+
+async function read(site: Site, project: ComposeProject, declared: Artifact[], wantsWhole: boolean): Promise<Declared> {
+  const { copies } = withExamples(openProject(site.checkout), declared)
   const notes = copies.map(({ path, copy_from }) => `${path} is yet to be made, so ${copy_from} is read in its place.`)
   const nothing = { project, model: undefined, whole: undefined, complaint: undefined, notes }
   if (!checkComposeFileExists(project, declared)) return { ...nothing, notes: [...notes, UNREADABLE] }
@@ -44,7 +67,7 @@ export async function readDeclared(site: Site, { whole: wantsWhole = false } = {
   const complaint = active.complaint && (fallback.complaint ?? active.complaint)
   if (complaint) await checkCompose(project)
   // An inferred file is only ever made by an init command.
-  const infers = !site.definition.init_artifacts && site.definition.docker_compose_init
+  const infers = (!site.definition.init_artifacts || site.alsoInfersArtifacts) && site.definition.docker_compose_init
   const artifacts = infers ? observeInferredArtifacts(project.dir, active) : declared
   const fixable = complaint && initCanFix(project, complaint, artifacts)
   const whole = fallback.outline

@@ -1,10 +1,13 @@
 import type { Model } from '../compose/model.js'
 import type { InspectedImage } from '../docker/images.js'
 import type { Site } from '../site/site.js'
+import type { Preview } from './preview.js'
 
 export interface Finding {
   severity: 'error' | 'warning'
   rule: string
+  /** A warning can be a `step` that the site needs before it works, or only advice on `style`. */
+  kind?: 'step' | 'style'
   /** The keys that lead to it, such as `services.web.depends_on`. Empty when it concerns a whole file. */
   path: string
   /** "file:line:column", or less where less is known. */
@@ -14,7 +17,7 @@ export interface Finding {
 }
 
 /** What a rule says. `at` leads into the Compose files, or into the definition. */
-export interface RuleResult extends Pick<Finding, 'severity' | 'rule' | 'message' | 'fix'> {
+export interface RuleResult extends Pick<Finding, 'severity' | 'rule' | 'kind' | 'message' | 'fix'> {
   at: (string | number)[]
   inDefinition?: boolean
   /** Given where the rule knows better than `at` can tell. */
@@ -31,6 +34,9 @@ export interface Subject {
   whole: Model
   /** The local images that a rule has to see, by service. */
   images: Map<string, InspectedImage>
+  /** The names on the daemon, if a rule needs them and it answers. */
+  existing?: Record<'volume' | 'network', string[]>
+  preview: Preview
 }
 
 export type Rule = (subject: Subject) => RuleResult[] | Promise<RuleResult[]>

@@ -3,16 +3,22 @@ import { imageName, type Model } from '../compose/model.js'
 import type { ComposeProject } from '../compose/project.js'
 import { withEngine } from '../docker/engine.js'
 import { repositoryOf } from '../docker/image-reference.js'
-import { type InspectedImage, inspectImages } from '../docker/images.js'
+import { inspectImages } from '../docker/images.js'
+import { listNetworks, listVolumes } from '../docker/resources.js'
 import { hasErrorCode, SitectlError } from '../lib/errors.js'
 import { unique } from '../lib/lists.js'
+import { refreshOwnValues } from '../site/identity/identify.js'
 import { loadSite, type Site } from '../site/site.js'
 import type { Checkout } from '../state/checkout.js'
-import { readDeclared } from './declared.js'
-import type { Finding, Rule, RuleResult } from './finding.js'
+import { readPreviewed } from './declared.js'
+import { externalsOf } from './externals.js'
+import type { Finding, Rule, RuleResult, Subject } from './finding.js'
 import { definitionLocator, placeInCompose, readSources } from './places.js'
+import { emptySubmodule, missingDockerfile, missingEnvFile, missingExternal, missingFile } from './rules/checkout.js'
 import { databaseNotAwaited, rootCredentials } from './rules/databases.js'
 import {
+  listedTwice,
+  missingComposeFile,
   missingCopySource,
   unknownService,
   unknownVolume,
@@ -26,8 +32,10 @@ import {
   missingHealthcheck,
   uncheckedHealthNote,
 } from './rules/dependencies.js'
-import { missingFile, scriptWithCrlf, secretNotIgnored, secretUnreadable, userLeftToImage } from './rules/files.js'
+import { scriptWithCrlf, secretNotIgnored, secretUnreadable, userLeftToImage } from './rules/files.js'
 import { invalidImage, obsoleteVersion, swarmOnly, unpinnedImage } from './rules/services.js'
+import { blankDatabasePassword, localAddress, missingValue, quotedDefault, requiredVariable } from './rules/settings.js'
+import { incompleteStack, portUsedTwice, setupStep } from './rules/setup.js'
 
 const RULES: Rule[] = [
   dependencyCycle,
@@ -36,12 +44,24 @@ const RULES: Rule[] = [
   invalidImage,
   unknownService,
   unknownVolume,
+  listedTwice,
   upNotDetached,
   waitWithOneShots,
+  emptySubmodule,
+  missingEnvFile,
+  missingFile,
+  missingDockerfile,
+  missingExternal,
+  missingValue,
+  blankDatabasePassword,
+  quotedDefault,
+  localAddress,
+  incompleteStack,
+  portUsedTwice,
+  setupStep,
   unpinnedImage,
   rootCredentials,
   databaseNotAwaited,
-  missingFile,
   secretNotIgnored,
   secretUnreadable,
   scriptWithCrlf,
@@ -59,7 +79,10 @@ export async function validate(checkout: Checkout): Promise<Validation> {
   const site = await loadSite(checkout).catch((error: unknown) =>
     hasErrorCode(error, 'FileInvalid') && error instanceof SitectlError ? error : Promise.reject(error),
   )
-  if (!(site instanceof SitectlError)) return validateSite(site)
+  if (!(site instanceof SitectlError)) {
+    await refreshOwnValues(site.checkout)
+    return validateSite(site)
+  }
   // Without the definition, a file that is missing cannot be told from one that init will make.
   const finding = { severity: 'error', rule: 'definition-invalid', path: '', place: null } as const
   return {
@@ -68,18 +91,32 @@ export async function validate(checkout: Checkout): Promise<Validation> {
   }
 }
 
-async function validateSite(site: Site): Promise<Validation> {
-  const { project, model, whole = model, complaint, notes } = await readDeclared(site, { whole: true })
+/** What will still stop a site, as far as its files tell. */
+export async function remainingSteps(site: Site): Promise<Finding[]> {
+  const { findings } = await validateSite(site, { asksDaemon: false })
+  return findings.filter(({ severity, kind }) => severity === 'error' || kind === 'step')
+}
+
+async function validateSite(site: Site, { asksDaemon = true } = {}): Promise<Validation> {
+  const { project, model, whole = model, complaint, notes, preview } = await readPreviewed(site)
   const sources = readSources(project.dir, project.files.loaded)
-  const local = model && (await localImages(project, model))
-  const subject = model && whole && local && { site, env: project.settings, model, whole, images: local.images }
-  const found = subject ? (await Promise.all(RULES.map((rule) => rule(subject)))).flat() : []
-  const results = [...rejection(complaint, found), ...missingCopySource(site), ...found, ...obsoleteVersion(sources)]
+  const local = model && asksDaemon ? await askDaemon(project, model) : undefined
+  const facts = { site, env: project.settings, preview, images: local?.images ?? new Map(), existing: local?.existing }
+  const found = model && whole ? (await Promise.all(RULES.map((rule) => rule({ ...facts, model, whole })))).flat() : []
+  const absent = missingComposeFile(site)
+  const refusal = absent.length > 0 ? absent : rejection(complaint, found)
+  const results = [
+    ...refusal,
+    ...requiredVariable(preview),
+    ...missingCopySource(site),
+    ...found,
+    ...obsoleteVersion(sources),
+  ]
 
   const locate = definitionLocator(site)
-  const findings = results.map(({ severity, rule, at, inDefinition, place: given, message, fix }): Finding => {
+  const findings = results.map(({ severity, rule, kind, at, inDefinition, place: given, message, fix }): Finding => {
     const [keys, place] = inDefinition ? locate(at) : [at, given ?? placeInCompose(sources, at)]
-    return { severity, rule, path: pathText(keys), place, message, fix }
+    return { severity, rule, kind, path: pathText(keys), place, message, fix }
   })
   return {
     findings: findings.sort((a, b) => a.severity.localeCompare(b.severity)),
@@ -87,14 +124,15 @@ async function validateSite(site: Site): Promise<Validation> {
   }
 }
 
-/** Asks the daemon only if a rule needs an image, and goes on without it. */
-async function localImages(
+/** Asks the daemon only if a rule needs it, and goes on without it. */
+async function askDaemon(
   project: ComposeProject,
   model: Model,
-): Promise<{ images: Map<string, InspectedImage>; notes: string[] }> {
+): Promise<Pick<Subject, 'images' | 'existing'> & { notes: string[] }> {
   const forHealth = healthcheckLeftToImage(model)
   const services = unique([...forHealth, ...userLeftToImage(model)])
-  if (services.length === 0) return { images: new Map(), notes: [] }
+  const hasExternals = externalsOf(model).length > 0
+  if (services.length === 0 && !hasExternals) return { images: new Map(), notes: [] }
   const nameOf = (service: string): string => imageName(model, service, project.settings)
   return withEngine(project, async (engine) => {
     const found = await inspectImages(engine, unique(services.map(nameOf)).filter(repositoryOf))
@@ -105,10 +143,16 @@ async function localImages(
       }),
     )
     const absent = forHealth.filter((service) => !images.has(service))
-    return { images, notes: uncheckedHealthNote(absent, 'it is not on this machine yet') }
+    const [volumes, networks] = hasExternals ? await Promise.all([listVolumes(engine), listNetworks(engine)]) : []
+    const existing = volumes && networks && { volume: volumes.map(({ name }) => name), network: [...networks].flat() }
+    return { images, existing, notes: uncheckedHealthNote(absent, 'it is not on this machine yet') }
   }).catch((error: unknown) => {
     if (!hasErrorCode(error, 'DaemonUnreachable', 'DaemonPermissionDenied')) throw error
-    return { images: new Map(), notes: ['Not checked: the healthchecks and users of images, since no daemon answers.'] }
+    const unchecked = [
+      ...(services.length > 0 ? ['the healthchecks and users of images'] : []),
+      ...(hasExternals ? ['whether the external volumes and networks exist'] : []),
+    ]
+    return { images: new Map(), notes: [`Not checked: ${unchecked.join(', and ')}, since no daemon answers.`] }
   })
 }
 

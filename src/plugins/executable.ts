@@ -3,7 +3,7 @@ import * as z from 'zod/mini'
 import { readCached } from '../cache/entry.js'
 import { statIfPresent } from '../lib/files.js'
 import { digest } from '../lib/fingerprint.js'
-import { stateFolders } from '../state/folders.js'
+import { stateFolders } from '../lib/user-folders.js'
 import type { Metadata } from './metadata-call.js'
 import { definitionSchema } from './schema.js'
 

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import * as z from 'zod/mini'
 import { unlessMissing } from '../lib/files.js'
 import { invalidFile } from '../lib/text-file.js'
-import { stateFolders } from '../state/folders.js'
+import { stateFolders } from '../lib/user-folders.js'
 import type { Candidate } from './plugin.js'
 
 const text = z.optional(z.string())

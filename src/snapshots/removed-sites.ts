@@ -3,7 +3,8 @@ import { join } from 'node:path'
 import * as z from 'zod/mini'
 import { unlessMissing } from '../lib/files.js'
 import { writeJson } from '../lib/json-file.js'
-import { changeData, stateFolders } from '../state/folders.js'
+import { stateFolders } from '../lib/user-folders.js'
+import { changeData } from '../state/folders.js'
 import { isSnapshotName } from './names.js'
 
 // A removed site has no record. A note in its library says whose the snapshots were, and since when they are left.

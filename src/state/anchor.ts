@@ -2,8 +2,8 @@ import { existsSync, linkSync, mkdirSync, renameSync, rmSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { statIfPresent } from '../lib/files.js'
 import { gitRootOf } from '../lib/git.js'
+import { stateFolders } from '../lib/user-folders.js'
 import { recordFile } from './files.js'
-import { stateFolders } from './folders.js'
 import type { CheckoutRecord } from './record.js'
 
 // A checkout that was moved far away looks like one that was deleted, and any clone of it like its successor.

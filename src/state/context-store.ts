@@ -1,8 +1,8 @@
 import Conf from 'conf'
 import { fileError } from '../lib/files.js'
+import { stateFolders } from '../lib/user-folders.js'
 import type { Context, SavedConfig } from './context-schema.js'
 import { configFile, readConfig } from './contexts.js'
-import { stateFolders } from './folders.js'
 import { withLock } from './lock.js'
 
 /** Reads, changes and writes under a lock, so that two commands at once lose nothing. */

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { SitectlError } from '../lib/errors.js'
 import { unlessMissing } from '../lib/files.js'
+import { stateFolders } from '../lib/user-folders.js'
 import type { Context, SavedConfig } from './context-schema.js'
-import { stateFolders } from './folders.js'
 
 export function configFile(): string {
   return join(stateFolders().config, 'config.json')

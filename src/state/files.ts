@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { digest } from '../lib/fingerprint.js'
-import { stateFolders } from './folders.js'
+import { stateFolders } from '../lib/user-folders.js'
 
 /** A holder renews its lock every second; one that was killed blocks others for this long. */
 export const LOCK_STALE_MS = 4000

@@ -88,6 +88,49 @@ test.for([
     }),
   ],
   [
+    'error unknown-service create_definitions[0].may_exit[0]',
+    defined({ may_exit: ['job'], commands: { shell: { service: 'web', exec: 'sh' } } }),
+    defined({ may_exit: ['web'], first_start: ['docker compose exec -T web seed'] }),
+  ],
+  [
+    'error unknown-service create_definitions[0].commands.shell.service',
+    defined({ commands: { shell: { service: 'wbe', exec: 'sh' } } }),
+    defined({ commands: { shell: { run: 'docker compose exec web sh' } } }),
+  ],
+  [
+    'error unknown-service create_definitions[0].first_start[0]',
+    defined({ first_start: ['docker compose exec -T wbe seed'] }),
+    defined({ first_start: ['./seed wbe'] }),
+  ],
+  [
+    'error compose-invalid',
+    { ...defined({}), 'sitectl.yaml': { compose_files: ['stack.yml'], ...definition() } },
+    { ...defined({}), 'sitectl.yaml': { compose_files: ['compose.yaml'], ...definition() } },
+  ],
+  [
+    'warning blank-password services.db.environment.POSTGRES_PASSWORD',
+    compose({ db: app({ environment: ['POSTGRES_PASSWORD=${PASSWORD:-}'] }) }),
+    compose({ db: app({ environment: ['POSTGRES_PASSWORD=', 'POSTGRES_HOST_AUTH_METHOD=trust'] }) }),
+  ],
+  [
+    'warning incomplete-stack',
+    {
+      ...compose({ web: app({ environment: ['DB_HOST='], ports: ['80'] }) }),
+      'more/db.yml': { services: { web: {}, db: app() } },
+    },
+    compose({ web: app({ environment: ['DB_HOST='] }) }),
+  ],
+  [
+    'warning missing-dockerfile services.web.build',
+    compose({ web: { build: 'app' } }),
+    { ...compose({ web: { build: 'app' } }), 'app/dockerfile': '' },
+  ],
+  [
+    'warning port-used-twice services.b.ports',
+    compose({ a: app({ ports: ['80:80'] }), b: app({ ports: ['80:80'] }) }),
+    compose({ a: app({ ports: ['80:80'] }), b: app({ ports: ['80:80'], profiles: ['b'] }) }),
+  ],
+  [
     'error unknown-volume create_definitions[0].init_volumes[0].name',
     defined({ init_volumes: [{ name: 'data' }] }),
     defined({ init_volumes: [{ name: 'data' }] }, undefined, { volumes: { data: {} } }),
@@ -117,7 +160,10 @@ test.for([
   [
     'warning unpinned-image services.web.image',
     defined({}, { web: idle({ image: 'busybox:1' }) }),
-    defined({}, { web: idle({ image: 'shop', build: '.' }), worker: idle({ image: 'shop:latest' }) }),
+    {
+      ...defined({}, { web: idle({ image: 'shop', build: '.' }), worker: idle({ image: 'shop:latest' }) }),
+      Dockerfile: '',
+    },
   ],
   [
     'warning root-credentials services.web.environment.DB_PASSWORD',
@@ -187,6 +233,17 @@ test("an image's healthcheck counts, and an image that cannot be seen is a note"
   expect(await site.json('validate')).toEqual({ findings: [], notes: [] })
 })
 
+test('an external volume must exist, unless the definition creates it', async ({ sandbox }) => {
+  const name = `${sandbox.name}-shared`
+  const stack = [{ web: app({ volumes: ['shared:/data'] }) }, { volumes: { shared: { name, external: true } } }]
+  const site = sandbox.site(defined({}, ...stack))
+  expect(await findings(site)).toEqual(['error missing-external volumes.shared'])
+  const creating = defined({ docker_compose_init: [`docker volume create ${name}`] }, ...stack)
+  expect(await findings(sandbox.site(creating, 'creating'))).toEqual([])
+  await sandbox.docker('volume', 'create', name)
+  expect(await findings(site)).toEqual([])
+})
+
 test('a generated secret must be ignored by git, and not tracked already', async ({ sandbox }) => {
   const site = sandbox.site(databaseSite({}, { db: app({ secrets: ['password'] }) }))
   const exposed = ['warning secret-not-ignored create_definitions[0].init_artifacts[0].path']
@@ -251,7 +308,7 @@ test('what init will make is no error on a fresh checkout, and a real mistake st
   expect(await findings(site)).toEqual([])
   site.write(defined({ init_artifacts: [{ path: '.env' }] }, { web: app({ image: 'shop:${TAG}' }) }))
   expect(await findings(site)).toEqual([])
-  site.write({ ...defined(copied, { web }), '.env.example': 'TAG=1' })
+  site.write({ ...defined(copied, { web }), '.env.example': `TAG=${PINNED.replace('busybox:', '')}` })
   expect(await findings(site)).toEqual([expect.stringContaining('error compose-invalid services.web.environment')])
 })
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { isLikelyOneShot, isPasswordLike } from '../../src/workflows/adopt/guesses.js'
+import { isLikelyJob, isPasswordLike, keyNamesFor } from '../../src/workflows/adopt/guesses.js'
 
 test.for(['db_password', 'DB_ROOT_PASSWORD', 'db-pass.txt', 'adminPassword', 'hash_salt', 'jwt_secret'])(
   '%s can be generated',
@@ -29,7 +29,15 @@ test.for([
   ['migrate', { restart: 'always' }, false],
   ['setup', { ports: [{ target: 80 }] }, false],
   ['migration-worker', {}, false],
+  ['init', { command: ['tail', '-f', '/dev/null'] }, false],
+  ['init', { deploy: { restart_policy: {} } }, false],
   ['definitely', {}, false],
-])('whether %s with %j is a one-shot', ([name, service, expected]) => {
-  expect(isLikelyOneShot(name, service)).toBe(expected)
+])('whether %s with %j is a job', ([name, service, expected]) => {
+  expect(isLikelyJob(name, service)).toBe(expected)
+})
+
+test("a server's certificate has a key beside it, and an authority's or a signing key's has none", () => {
+  expect(keyNamesFor('fullchain.pem')).toContain('privkey.pem')
+  expect(keyNamesFor('localhost.crt')).toContain('localhost.key')
+  expect(['rootCA.pem', 'ca.crt', 'client.crt', 'jwt_public.pem', 'site.key'].flatMap(keyNamesFor)).toEqual([])
 })

@@ -40,6 +40,7 @@ export function databaseNotAwaited({ model }: Subject): RuleResult[] {
     .filter(({ from, to, via }) => !via.includes('volumes_from') && !waitsThroughAnother(from, to))
     .map(({ from, to }) => ({
       severity: 'warning',
+      kind: 'style',
       rule: 'database-not-awaited',
       at: ['services', from, 'depends_on', to],
       message: `${from} starts as soon as the container of ${to} does, before the database takes connections.`,

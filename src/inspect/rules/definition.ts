@@ -1,13 +1,14 @@
 import { resolve } from 'node:path'
 import { closest } from 'fastest-levenshtein'
 import { type ComposeCall, composeCalls } from '../../compose/calls.js'
-import { statIfPresent } from '../../lib/files.js'
+import { composeFiles } from '../../compose/files.js'
+import { shortPath, statIfPresent } from '../../lib/files.js'
 import { abridge } from '../../lib/text.js'
 import { oneShotsOf } from '../../site/health/health.js'
 import type { Site } from '../../site/site.js'
 import type { RuleResult, Subject } from '../finding.js'
 
-const COMMAND_LISTS = ['docker_compose_init', 'docker_compose_build', 'docker_compose_up'] as const
+const COMMAND_LISTS = ['docker_compose_init', 'docker_compose_build', 'docker_compose_up', 'first_start'] as const
 const RETURNS =
   /^(-[a-zA-Z]*d[a-zA-Z]*|--(detach|wait|no-start|abort-on-container-exit|exit-code-from)(=(?!false).*)?)$/
 /** Flags that take no value, so that the word after them is a service. */
@@ -17,7 +18,15 @@ const SWITCH =
 export function unknownService({ site: { definition }, whole }: Subject): RuleResult[] {
   const named = [
     ...(definition.images ?? []).map(({ service }, index) => ({ name: service, at: ['images', index, 'service'] })),
-    ...(definition.one_shots ?? []).map((name, index) => ({ name, at: ['one_shots', index] })),
+    ...(['one_shots', 'may_exit'] as const).flatMap((list) =>
+      (definition[list] ?? []).map((name, index) => ({ name, at: [list, index] })),
+    ),
+    ...Object.entries(definition.commands ?? {}).flatMap(([command, { service, run }]) => [
+      ...(service ? [{ name: service, at: ['commands', command, 'service'] }] : []),
+      ...composeCalls(run ? [run] : [])
+        .flatMap(serviceNamedBy)
+        .map((name) => ({ name, at: ['commands', command, 'run'] })),
+    ]),
     ...COMMAND_LISTS.flatMap((list) =>
       composeCalls(definition[list]).flatMap((call) =>
         serviceNamedBy(call).map((name) => ({ name, at: [list, call.index] })),
@@ -49,6 +58,35 @@ export function missingCopySource({ checkout, definition }: Site): RuleResult[] 
   })
 }
 
+export function listedTwice({ site: { definition } }: Subject): RuleResult[] {
+  return (definition.may_exit ?? []).flatMap((name, index): RuleResult[] => {
+    if (!definition.one_shots?.includes(name)) return []
+    return [
+      {
+        severity: 'warning',
+        rule: 'listed-twice',
+        at: ['may_exit', index],
+        inDefinition: true,
+        message: `${name} is in both one_shots and may_exit.`,
+        fix: 'Keep it in one_shots if up should wait for it to exit, and otherwise in may_exit.',
+      },
+    ]
+  })
+}
+
+export function missingComposeFile({ checkout, definition }: Site): RuleResult[] {
+  const made = (definition.init_artifacts ?? []).map(({ path }) => resolve(checkout.dir, path))
+  return composeFiles(checkout)
+    .loaded.filter((file) => !statIfPresent(file) && !made.includes(file))
+    .map((file) => ({
+      severity: 'error',
+      rule: 'compose-invalid',
+      at: [],
+      message: `The Compose file ${shortPath(checkout.dir, file)} does not exist.`,
+      fix: 'Correct compose_files in sitectl.yaml, or COMPOSE_FILE.',
+    }))
+}
+
 export function upNotDetached({ site, whole }: Subject): RuleResult[] {
   const oneShots = oneShotsOf(whole, site.definition.one_shots)
   const staysAttached = ({ args, throughSitectl }: ComposeCall): boolean =>
@@ -69,7 +107,10 @@ export function upNotDetached({ site, whole }: Subject): RuleResult[] {
 
 export function waitWithOneShots({ site, model }: Subject): RuleResult[] {
   const awaited = new Set(oneShotsOf(model))
-  const unawaited = oneShotsOf(model, site.definition.one_shots).filter((name) => !awaited.has(name))
+  const unawaited = oneShotsOf(model, [
+    ...(site.definition.one_shots ?? []),
+    ...(site.definition.may_exit ?? []),
+  ]).filter((name) => !awaited.has(name))
   return upCalls(site).flatMap(({ index, args }): RuleResult[] => {
     const chosen = args.filter((arg) => Object.hasOwn(model.services, arg))
     const started = unawaited.filter((name) => chosen.length === 0 || chosen.includes(name))

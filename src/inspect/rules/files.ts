@@ -1,15 +1,14 @@
-import { existsSync, readdirSync, statSync } from 'node:fs'
+import { readdirSync, statSync } from 'node:fs'
 import { dirname, join, posix, resolve } from 'node:path'
 import { hostMounts, type Model } from '../../compose/model.js'
 import { isWithin, shortPath } from '../../lib/files.js'
 import { gitRootOf, ignoredPaths } from '../../lib/git.js'
 import { ifAllowed } from '../../lib/if-allowed.js'
-import { unique } from '../../lib/lists.js'
 import { commandText } from '../../lib/text.js'
 import { generatedSecretFiles } from '../../site/artifacts/kinds.js'
 import { isCrlfScript, isShellScriptName } from '../../site/mounts/crlf-scripts.js'
 import { deniesUser, privateSecrets } from '../../site/mounts/private-secrets.js'
-import { isUnresolved, type RuleResult, type Subject } from '../finding.js'
+import type { RuleResult, Subject } from '../finding.js'
 
 export async function secretNotIgnored({ site: { checkout, definition }, whole }: Subject): Promise<RuleResult[]> {
   const mounted = new Set(Object.values(whole.secrets ?? {}).map(({ file }) => file))
@@ -34,30 +33,6 @@ export async function secretNotIgnored({ site: { checkout, definition }, whole }
     }))
 }
 
-/** Declared artifacts turn the inference of files off, so nothing else would tell of these before up fails. */
-export function missingFile({ site: { checkout, definition }, model }: Subject): RuleResult[] {
-  if (!definition.init_artifacts || definition.docker_compose_init) return []
-  const declared = definition.init_artifacts.map(({ path }) => resolve(checkout.dir, path))
-  return (['secrets', 'configs'] as const).flatMap((kind) => {
-    const used = Object.values(model.services).flatMap((service) => (service[kind] ?? []).map(({ source }) => source))
-    return unique(used).flatMap((name): RuleResult[] => {
-      const file = model[kind]?.[name]?.file
-      if (!file || existsSync(file) || declared.some((path) => isWithin(path, file))) return []
-      const path = shortPath(checkout.dir, file)
-      if (isUnresolved(path)) return []
-      return [
-        {
-          severity: 'warning',
-          rule: 'missing-file',
-          at: [kind, name, 'file'],
-          message: `${path} is missing, and nothing in the definition makes it, so up will fail.`,
-          fix: 'Put it there, or declare it under init_artifacts.',
-        },
-      ]
-    })
-  })
-}
-
 export function secretUnreadable({ site, model, images }: Subject): RuleResult[] {
   return Object.entries(model.services).flatMap(([name, service]) => {
     const user = String(service.user ?? images.get(name)?.user ?? '')
@@ -67,6 +42,7 @@ export function secretUnreadable({ site, model, images }: Subject): RuleResult[]
         const path = shortPath(site.checkout.dir, file)
         return {
           severity: 'warning',
+          kind: 'step',
           rule: 'secret-unreadable',
           at: ['services', name, 'secrets'],
           message: `${name} runs as ${user}, who cannot read ${path} (owner ${stats.uid}, mode ${(stats.mode & 0o777).toString(8)}).`,
@@ -95,6 +71,7 @@ export function scriptWithCrlf({ site: { checkout }, whole }: Subject): RuleResu
     .filter(([file]) => isCrlfScript(file))
     .map(([file, name]) => ({
       severity: 'warning',
+      kind: 'step',
       rule: 'script-crlf',
       at: ['services', name, 'volumes'],
       message: `${name} mounts the script ${shortPath(checkout.dir, file)}, whose CRLF line ends keep it from running.`,

@@ -18,7 +18,7 @@ export function invalidImage({ model }: Subject): RuleResult[] {
     rule: 'invalid-image',
     at: ['services', names[0] ?? '', 'image'],
     message: `Docker will refuse "${image}", the image of ${abridge(names)}: it is no valid name.`,
-    fix: 'Correct the name, or set the variables in it in .env. sitectl init finds an example of that file, if there is one.',
+    fix: 'Correct the name, or set the variables in it in .env.',
   }))
 }
 
@@ -43,6 +43,7 @@ export function unpinnedImage({ site, model, whole, env }: Subject): RuleResult[
   const users = groupBy(pulled, (name) => imageName(model, name))
   return [...users].map(([image, names]) => ({
     severity: 'warning',
+    kind: 'style',
     rule: 'unpinned-image',
     at: ['services', names[0] ?? '', 'image'],
     message: `The image ${image} of ${abridge(names)} has no ${hasVersion(image) ? 'digest' : 'version'}, so another machine may pull another one.`,
@@ -57,6 +58,7 @@ export function swarmOnly({ whole }: Subject): RuleResult[] {
     [...SWARM_KEYS.filter((key) => isSet(deploy[key])), ...(deploy.mode === 'global' ? ['mode'] : [])].map(
       (key): RuleResult => ({
         severity: 'warning',
+        kind: 'style',
         rule: 'swarm-only',
         at: ['services', name, 'deploy', key],
         message: `Only Swarm reads deploy.${key}; Compose ignores it.`,
@@ -72,6 +74,7 @@ export function obsoleteVersion(sources: YamlFile[]): RuleResult[] {
     .filter(({ document }) => document.has('version'))
     .map(({ document, placeOf }) => ({
       severity: 'warning',
+      kind: 'style',
       rule: 'obsolete-version',
       at: ['version'],
       place: placeOf(offsetOf(document, ['version'])),

@@ -1,41 +1,62 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
+import { fileList } from '../../compose/files.js'
+import { remainingSteps } from '../../inspect/validate.js'
 import { SitectlError } from '../../lib/errors.js'
 import { addToGitignore, unignored } from '../../lib/gitignore.js'
+import { soundsSecret } from '../../lib/text.js'
+import type { CreateDefinition } from '../../plugins/schema.js'
 import { generatedSecretFiles } from '../../site/artifacts/kinds.js'
 import type { IgnoreLines } from '../../site/images/baked-secrets.js'
+import { unmanagedSite } from '../../site/site.js'
 import { type Checkout, SITE_FILE } from '../../state/checkout.js'
+import { chooseComposeFiles } from './compose-files.js'
 import { addToDockerignore, dockerignoreChanges } from './ignore-secrets.js'
-import { type Proposal, proposalText, propose } from './proposal.js'
+import { propose } from './proposal.js'
+import { siteFileText } from './site-file.js'
 import { surveyProject } from './survey.js'
 
-export interface Adoption extends Proposal {
+export interface Adoption {
   file: string
   text: string
+  composeFiles: string[] | undefined
+  definition: CreateDefinition
+  /** What will still stop the site, and only the user can supply or decide. */
+  todo: string[]
+  notes: string[]
   /** The generated paths that .gitignore lacks. */
   gitignore: string[]
   /** What keeps the generated secrets out of the builds. */
   dockerignore: IgnoreLines[]
 }
 
-/** Looks at a Compose project and changes nothing. */
-export async function prepareAdoption(checkout: Checkout): Promise<Adoption> {
-  const file = join(checkout.dir, SITE_FILE)
+/** Looks at a Compose project and changes nothing. `typed` are the Compose files that the user has named. */
+export async function prepareAdoption(given: Checkout, typed: string[] = []): Promise<Adoption> {
+  const { dir } = given
+  const file = join(dir, SITE_FILE)
   checkAbsent(file)
+  const { listed, notes } = chooseComposeFiles(given, typed)
+  const checkout = listed ? { ...given, env: { ...given.env, ...fileList(dir, listed) } } : given
   const survey = await surveyProject(checkout)
-  const proposal = propose(survey)
-  const generated = (proposal.definition.init_artifacts ?? []).map(({ path }) => path)
+  const { definition, madeByCommands, ...proposal } = propose(survey)
+  const steps = await remainingSteps({ ...unmanagedSite(checkout), managed: true, definition })
+  const todo = [...steps.map(({ message, fix }) => `${message} ${fix}`), ...shellSettings(given, listed)]
+  const artifacts = definition.init_artifacts ?? []
+  const paths = artifacts.flatMap(({ path, key_path }) => (key_path ? [path, key_path] : [path]))
+  const secrets = [
+    ...generatedSecretFiles(dir, artifacts),
+    ...madeByCommands.filter((path) => soundsSecret(path)).map((path) => join(dir, path)),
+  ]
   return {
-    ...proposal,
     file,
-    text: proposalText(proposal),
-    gitignore: await unignored(checkout.dir, generated),
-    dockerignore: dockerignoreChanges(
-      checkout.dir,
-      survey.model,
-      generatedSecretFiles(checkout.dir, proposal.definition.init_artifacts),
-    ),
+    text: siteFileText({ ...(listed && { compose_files: listed }), create_definitions: [definition] }, todo),
+    composeFiles: listed,
+    definition,
+    todo,
+    notes: [...notes, ...proposal.notes],
+    gitignore: await unignored(dir, [...paths, ...madeByCommands]),
+    dockerignore: dockerignoreChanges(dir, survey.whole, secrets),
   }
 }
 
@@ -51,6 +72,13 @@ function checkAbsent(file: string): void {
   if (!existsSync(file)) return
   throw new SitectlError(`${file} exists already.`, {
     code: 'AlreadyManaged',
-    advice: ['Start the site with sitectl compose up, or delete the file to get a new proposal.'],
+    advice: ['Start the site with sitectl up, or delete the file to get a new proposal.'],
   })
+}
+
+/** Compose's settings that only this shell has, and on which the proposal rests. */
+function shellSettings({ env }: Checkout, listed: string[] | undefined): string[] {
+  return [...(listed ? [] : ['COMPOSE_FILE']), 'COMPOSE_PROFILES']
+    .filter((name) => process.env[name] && process.env[name] === env[name])
+    .map((name) => `Put ${name} into .env or a context: only this shell has it.`)
 }

@@ -1,140 +1,118 @@
-import { basename, join } from 'node:path'
-import { Document, isMap, isScalar, visit } from 'yaml'
-import { readEnvFiles } from '../../compose/env-file.js'
-import { hostMounts, mountSources } from '../../compose/model.js'
-import { isWithin } from '../../lib/files.js'
-import { unique } from '../../lib/lists.js'
+import { join } from 'node:path'
+import { type Model, mountedVolumeKeys } from '../../compose/model.js'
+import { envKeysIn, serverKindOf } from '../../inspect/env-keys.js'
+import { groupBy, unique } from '../../lib/lists.js'
 import { abridge, holdsSecret } from '../../lib/text.js'
-import type { InitArtifact } from '../../plugins/artifact-schema.js'
-import type { CreateDefinition } from '../../plugins/schema.js'
+import { generatedKeysOf, type InitArtifact } from '../../plugins/artifact-schema.js'
+import type { CreateDefinition, ImageDefinition } from '../../plugins/schema.js'
+import { databasesOf } from '../../site/data/databases.js'
 import { oneShotsOf } from '../../site/health/health.js'
-import { isLikelyOneShot, isPasswordLike, isUidMarker } from './guesses.js'
+import { isPassword, proposeArtifacts, proposeCertificates } from './artifacts.js'
+import { proposeDbCommand } from './db-command.js'
+import { canExit, isLikelyJob } from './guesses.js'
 import { proposeInputs } from './inputs.js'
-import type { Survey, UsedFile } from './survey.js'
+import { proposeSetUp, uidFileCommand } from './set-up.js'
+import { isCopied, isEnvFile, type Survey } from './survey.js'
 
 export interface Proposal {
   definition: CreateDefinition
-  /** What only the user can supply or decide. */
-  todo: string[]
-}
-
-const COMMENTS: Record<string, string> = {
-  init_artifacts: 'Written when missing, and deleted by `sitectl compose clean`. List only what can be made again.',
-  init_volumes: 'The data of the site. `sitectl compose reconcile --reset-init` deletes these.',
-  images: 'OnChange rebuilds when a file of the build changes, or with `inputs` only one of those.',
-  one_shots: 'Guessed from their names: services that do a job and exit. Take out any that keeps running.',
+  /** Files that the definition's commands make, and that git and builds should not see. */
+  madeByCommands: string[]
+  /** Worth knowing, but the site starts without them. */
+  notes: string[]
 }
 
 export function propose(survey: Survey): Proposal {
-  const { model, active, files } = survey
-  const services = Object.entries(model.services)
-  const running = services.filter(([name]) => active.includes(name))
-  const awaited = oneShotsOf({ ...model, services: Object.fromEntries(running) })
-  const volumes = unique(running.flatMap(([, service]) => mountSources(service, 'volume')))
-  const artifacts = files.flatMap(artifactFor)
-  const lists = {
+  const { model, files } = survey
+  const written = proposeArtifacts(survey)
+  const missing = files.filter(
+    ({ path, required, exists }) => required && !exists && !written.some((each) => each.path === path),
+  )
+  const setUp = proposeSetUp(
+    survey,
+    written,
+    missing.filter((file) => !isEnvFile(file)),
+  )
+  const artifacts = [...written, ...proposeCertificates(missing.filter((file) => !setUp.makes.includes(file)))]
+  // A missing env file leads to the init commands only as long as the artifacts are inferred.
+  const [uidFile] = artifacts.length > 0 ? [] : missing.filter((file) => uidFileCommand(survey, file))
+  const db = proposeDbCommand(model)
+  const fields: Omit<CreateDefinition, 'name'> = {
     init_artifacts: artifacts,
-    init_volumes: volumes
+    docker_compose_init: [...(uidFile ? [uidFileCommand(survey, uidFile) ?? ''] : []), ...setUp.init],
+    init_volumes: mountedVolumeKeys(model)
       .filter((key) => model.volumes?.[key] && !model.volumes[key].external)
       .map((name) => ({ name })),
-    images: services
-      .filter(([, { build }]) => build)
-      .map(([service, config]) => {
-        const inputs = proposeInputs(survey.dir, config)
-        return { service, build_policy: 'OnChange' as const, ...(inputs && { inputs }) }
-      }),
-    one_shots: running
-      .filter(([name, service]) => !awaited.includes(name) && isLikelyOneShot(name, service))
-      .map(([name]) => name),
+    images: proposeImages(survey),
+    may_exit: servicesThatMayExit(survey),
+    first_start: setUp.firstStart,
+    ready_message: setUp.readyMessage,
+    commands: db && { db },
   }
-  const definition = {
-    name: 'default',
-    ...Object.fromEntries(Object.entries(lists).filter(([, list]) => list.length > 0)),
+  const given = Object.entries(fields).filter(([, value]) => value && !(Array.isArray(value) && value.length === 0))
+  return {
+    definition: { name: 'default', ...Object.fromEntries(given) },
+    madeByCommands: unique([...setUp.makes, ...(uidFile ? [uidFile] : [])].map(({ path }) => path)),
+    notes: [...secretNotes(survey, artifacts), ...setUp.notes],
   }
-  return { definition, todo: todoFor(survey, artifacts) }
 }
 
-export function proposalText({ definition, todo }: Proposal): string {
-  const document = new Document({ create_definitions: [definition] })
-  document.commentBefore = ' What `sitectl compose up` sees to before it starts this site.'
-  visit(document, {
-    Pair(_, { key }) {
-      const comment = isScalar(key) && COMMENTS[String(key.value)]
-      if (comment) key.commentBefore = ` ${comment}`
-    },
-    Map(_, map, path) {
-      map.flow = path.filter(isMap).length >= 2
-    },
+/** One entry for each image. An active service stands for the others that build the same. */
+function proposeImages({ dir, model, whole }: Survey): ImageDefinition[] {
+  const built = Object.entries({ ...model.services, ...whole.services }).filter(([, { build }]) => build)
+  const groups = groupBy(built, ([name, { image, build }]) => (image ? JSON.stringify([image, build]) : name))
+  return [...groups.values()].flatMap((group): ImageDefinition[] => {
+    const [service] = group[0] ?? []
+    const each = group.map(([, config]) => proposeInputs(dir, config))
+    const inputs = each.every((globs) => globs !== undefined) ? unique(each.flat()).sort() : undefined
+    return service ? [{ service, build_policy: 'OnChange', ...(inputs && { inputs }) }] : []
   })
-  if (todo.length > 0)
-    document.comment = [' Left to you:', ...todo.map((item) => ` - ${item.replace(/\s/g, ' ')}`)].join('\n')
-  return document.toString({ lineWidth: 0 })
 }
 
-/** Only what can be made again is declared, since `clean` deletes what is declared. */
-function artifactFor(file: UsedFile): InitArtifact[] {
-  const { path, use, required, exists, tracked, example } = file
-  if (tracked || (use === 'secret' && exists)) return []
-  if (use === 'secret') {
-    if (isUidMarker(basename(path))) return [{ path, value_from: 'HostUID' }]
-    return isPassword(file) ? [{ path, value_from: 'RandomSecret' }] : []
-  }
-  const optional = use === 'env' && !required && path !== '.env'
-  return example && !optional ? [{ path, copy_from: example }] : []
+/** Unlike a wrong entry in one_shots, a wrong one here never makes a start wait. */
+function servicesThatMayExit({ model, whole }: Survey): string[] {
+  const [oneShots, databases] = [oneShotsOf(model), databasesOf(model)]
+  const isServer = (name: string): boolean =>
+    databases.has(name) || (/^[a-z]+$/.test(name) && Boolean(serverKindOf(name)))
+  return Object.entries({ ...model.services, ...whole.services }).flatMap(([name, service]) => {
+    const conditions = conditionsOn(model, name)
+    if (oneShots.includes(name) || conditions.includes('service_healthy')) return []
+    const isGuessed = Object.hasOwn(model.services, name) && canExit(service) && !isServer(name)
+    return conditions.includes('service_completed_successfully') || isGuessed || isLikelyJob(name, service)
+      ? [name]
+      : []
+  })
 }
 
-function isPassword({ use, path, secretName = '' }: UsedFile): boolean {
-  return use === 'secret' && isPasswordLike(secretName, basename(path))
+function conditionsOn({ services }: Model, name: string): string[] {
+  return Object.values(services).flatMap(({ depends_on }) => depends_on?.[name]?.condition ?? [])
 }
 
-function todoFor(survey: Survey, artifacts: InitArtifact[]): string[] {
-  const { model, files, shellSettings, complaint } = survey
-  const undeclared = files.filter((file) => file.required && !artifacts.some(({ path }) => path === file.path))
-  const unmade = undeclared.filter(({ exists }) => !exists)
-  const ownPasswords = undeclared.filter((file) => file.exists && !file.tracked && isPassword(file))
-  const variables = complaint?.requiredVariables ?? []
-  const unexplained = variables.length === 0 && complaint?.missingEnvFiles.length === 0
-  const onlyIf = (condition: unknown, item: string): string[] => (condition ? [item] : [])
+function secretNotes({ dir, files }: Survey, artifacts: InitArtifact[]): string[] {
+  const generated = artifacts.flatMap(generatedKeysOf).map(({ key }) => key)
+  const copies = files.filter((file) => isCopied(file) && isEnvFile(file) && !file.exists)
+  const own = files.filter((file) => file.exists && !file.tracked && isPassword(file)).map(({ path }) => path)
   return [
-    ...unmade.map(({ path, use, example }) => {
-      const why = use === 'secret' ? 'a random value may not do for it' : 'it has no example file of its own'
-      return `Supply ${path}${example ? ` (see ${example})` : ''}: ${why}.`
+    ...copies.flatMap(({ path, example = '' }) => {
+      const kept = envKeysIn(join(dir, example)).filter(({ key }) => holdsSecret(key) && !generated.includes(key))
+      const names = (blank: boolean): string =>
+        abridge(
+          kept.filter(({ value }) => (value === '') === blank).map(({ key }) => key),
+          6,
+        )
+      return [
+        ...(names(false)
+          ? [
+              `${path} gets the example's ${names(false)}. For values of your own, copy and edit it before the first start.`,
+            ]
+          : []),
+        ...(names(true) ? [`${path} leaves ${names(true)} blank, for you to set.`] : []),
+      ]
     }),
-    ...variables.map((name) => `Set ${name} in .env: the Compose file requires it.`),
-    ...files.flatMap(({ path, use, exists, example }) => {
-      if (use !== 'env' || exists || !example || !artifacts.some((each) => each.path === path)) return []
-      const names = Object.keys(readEnvFiles([join(survey.dir, example)], {})).filter(holdsSecret)
-      return onlyIf(
-        names.length > 0,
-        `${path} gets the example's ${abridge(names, 3)}. For values of your own, copy and edit it before the first start.`,
-      )
-    }),
-    ...shellSettings.map((name) => `Put ${name} into .env or a context: only this shell has it.`),
-    ...onlyIf(unexplained, 'Compose does not load the project yet; see why with: sitectl compose config --quiet'),
-    ...onlyIf(
-      complaint && Object.keys(model.services).length === 0,
-      'The services cannot be read yet, so volumes and images are inferred on each run, and no one-shot is listed.',
-    ),
-    ...onlyIf(
-      ownPasswords.length > 0,
-      `A fresh clone will lack ${abridge(ownPasswords.map(({ path }) => path))}. To have them generated there, list them under init_artifacts with value_from: RandomSecret.`,
-    ),
-    ...initServiceHint(survey, unmade),
+    ...(own.length > 0
+      ? [
+          `A fresh clone will lack ${abridge(own)}. To have them generated there, list them under init_artifacts with value_from: RandomSecret.`,
+        ]
+      : []),
   ]
-}
-
-/** Only a hint: were the guess wrong, clean would delete files that the user had supplied. */
-function initServiceHint({ dir, model, active }: Survey, unmade: UsedFile[]): string[] {
-  const [name, service] =
-    Object.entries(model.services).find(
-      ([name, service]) => !active.includes(name) && /^(init|setup)$/.test(name) && isLikelyOneShot(name, service),
-    ) ?? []
-  if (!name || !service) return []
-  // A mount of the whole checkout says nothing of what the service writes.
-  const written = hostMounts(model, service).filter(({ path, readOnly }) => !readOnly && !isWithin(path, dir))
-  const makes = unmade
-    .map(({ path }) => path)
-    .filter((file) => written.some(({ path }) => isWithin(path, join(dir, file))))
-  const job = makes.length > 0 ? `makes ${abridge(makes)}, list them under init_artifacts and` : 'prepares the site,'
-  return [`If the service ${name} ${job} add: docker_compose_init: [docker compose run --rm ${name}]`]
 }

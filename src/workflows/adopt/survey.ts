@@ -1,23 +1,32 @@
 import { existsSync } from 'node:fs'
-import { basename, dirname, join, relative, resolve } from 'node:path'
-import { type Complaint, complaintError } from '../../compose/complaints.js'
-import { noComposeFileError } from '../../compose/files.js'
-import { readModel, readOutline } from '../../compose/load.js'
-import { backingFiles, type Model, mountSources, type Service } from '../../compose/model.js'
-import { type ComposeProject, openProject, withEnvFiles } from '../../compose/project.js'
+import { basename, join, relative } from 'node:path'
+import { complaintError } from '../../compose/complaints.js'
+import { BASE_NAMES, noComposeFileError } from '../../compose/files.js'
+import { backingFiles, type Model, mountSources } from '../../compose/model.js'
+import { openProject } from '../../compose/project.js'
 import { checkCompose } from '../../compose/version.js'
+import { type Previewed, readPreviewed } from '../../inspect/declared.js'
+import { serverKindOf } from '../../inspect/env-keys.js'
+import { activeEnvFiles, markerOf, type Preview } from '../../inspect/preview.js'
 import { isWithin, statIfPresent } from '../../lib/files.js'
 import { trackedFiles } from '../../lib/git.js'
 import { unique } from '../../lib/lists.js'
-import { expandVariables } from '../../lib/variables.js'
-import { observeInferredArtifacts, resolveParents } from '../../site/artifacts/observe.js'
+import type { InitArtifact } from '../../plugins/artifact-schema.js'
+import { resolveParents } from '../../site/artifacts/observe.js'
+import { missingMounts } from '../../site/mounts/missing.js'
+import { unmanagedSite } from '../../site/site.js'
 import type { Checkout } from '../../state/checkout.js'
-import { exampleNamesFor, SHARED_EXAMPLES } from './guesses.js'
+import { overrideToCopy } from './compose-files.js'
+import { copiesInFolders, findExample } from './examples.js'
+import { blankKey, candidateKeys, isOwnSecretName } from './generated-keys.js'
+import { SHARED_EXAMPLES } from './guesses.js'
+import { formatOf } from './key-formats.js'
 
 /** A file in the checkout that the project reads. Paths are relative. */
 export interface UsedFile {
   path: string
-  use: 'env' | 'secret' | 'mount'
+  /** Compose takes its `variables` from a file, or hands an `env` file to a service. */
+  use: 'variables' | 'env' | 'compose' | 'secret' | 'mount'
   /** The project cannot start without it. */
   required: boolean
   exists: boolean
@@ -27,107 +36,130 @@ export interface UsedFile {
   secretName?: string
 }
 
-/** What a project that nobody has described shows of itself. */
+/** What a project that nobody has described shows of itself, once its examples are copied. */
 export interface Survey {
   dir: string
-  /** With the services of all profiles. */
+  /** The active services. Each key that could be generated has its marker as its value. */
   model: Model
-  active: string[]
+  /** Those of every profile. */
+  whole: Model
+  preview: Preview
   files: UsedFile[]
-  /** Why the model does not load even with the example files, if it does not. */
-  complaint: Complaint | undefined
-  /** Compose's settings that only this shell has, and on which the proposal rests. */
-  shellSettings: string[]
+  /** The one from which Compose takes its variables. */
+  variablesFile: string | undefined
+  /** Secrets that the Compose files need as variables, and that nothing sets. */
+  wanted: string[]
 }
 
-type RawService = Service & { env_file?: (string | { path: string; required?: boolean | string })[] | string }
 type Use = Pick<UsedFile, 'use' | 'required' | 'secretName'> & { file: string }
 
 export async function surveyProject(checkout: Checkout): Promise<Survey> {
+  const { dir } = checkout
   const plain = openProject(checkout)
-  const project = withExamples(plain)
-  if (project.files.loaded.length === 0) throw noComposeFileError(checkout.dir)
-  // Only the raw model names env files, so it is read also when the model loads.
-  const [, effective, raw] = await Promise.all([checkCompose(project), readModel(project), readOutline(project)])
-  const missing = effective.model ? [] : observeInferredArtifacts(checkout.dir, effective)
-  // Some projects cannot be read raw. Then the env file that Compose misses is all that can be known.
-  if (!effective.model && !raw.outline && (raw.complaint || missing.length === 0)) {
-    throw complaintError(raw.complaint ?? effective.complaint)
-  }
-  const model = merge(raw.outline, effective.model)
-  const unprofiled = Object.entries(model.services).flatMap(([name, { profiles }]) => (profiles?.length ? [] : [name]))
-  const active = effective.model ? Object.keys(effective.model.services) : unprofiled
-
-  const uses = [
-    ...plain.envFiles.map((file): Use => ({ file, use: 'env', required: false })),
-    ...missing.map(({ file }): Use => ({ file, use: 'env', required: true })),
-    ...active.flatMap((name) => usesOf(model, name, raw.outline?.services[name])),
+  const bases = plain.files.loaded.length > 0 ? plain.files.loaded : BASE_NAMES.map((name) => join(dir, name))
+  const own: Use[] = [
+    ...plain.envFiles.map((file): Use => ({ file, use: 'variables', required: false })),
+    ...bases
+      .filter((file) => !existsSync(file) && findExample(file))
+      .slice(0, 1)
+      .map((file): Use => ({ file, use: 'compose', required: true })),
   ]
-  return {
-    dir: checkout.dir,
-    model,
-    active,
-    files: await describeFiles(checkout.dir, uses, project.settings),
-    complaint: effective.complaint,
-    shellSettings: ['COMPOSE_FILE', 'COMPOSE_PROFILES'].filter(
-      (name) => process.env[name] && process.env[name] === checkout.env[name],
-    ),
-  }
+  // The first look tells which files the services read, and the second what they get from them.
+  const [first] = await Promise.all([look(checkout, await describeFiles(dir, own)), checkCompose(plain)])
+  const uses = [...own, ...(await usesOf(dir, first))]
+  const override = !plain.files.listed && !publishesPort(first.model) ? overrideToCopy(dir) : undefined
+  if (override) uses.push({ file: join(dir, override.path), use: 'compose', required: true })
+  const files = await describeFiles(dir, uses)
+  const variables = files.filter(({ use }) => use === 'variables')
+  const variablesFile = (variables.find((each) => each.exists || isCopied(each)) ?? variables[0])?.path
+  const wanted = wantedSecrets(first.preview)
+  const { model, whole = model, preview, complaint } = await look(withMarkers(checkout, wanted), files)
+  if (!model || !whole) throw complaint ? complaintError(complaint) : noComposeFileError(dir)
+  return { dir, model, whole, preview, files, variablesFile, wanted }
 }
 
-/** Loads the project as it will be once its env files are copied. */
-function withExamples(project: ComposeProject): ComposeProject {
-  const files = project.envFiles.flatMap((file) => (existsSync(file) ? file : (findExample(file) ?? [])))
-  return files.length === 0 ? project : withEnvFiles(project, files)
+/** Only what can be made again is declared, since `clean` deletes what is declared. */
+export function isCopied({ use, required, tracked, example }: UsedFile): boolean {
+  return Boolean(example) && !tracked && use !== 'secret' && (required || use !== 'env')
 }
 
-function merge(raw: Model | undefined, effective: Model | undefined): Model {
-  return {
-    name: effective?.name ?? raw?.name ?? '',
-    services: { ...raw?.services, ...effective?.services },
-    volumes: { ...raw?.volumes, ...effective?.volumes },
-    secrets: { ...raw?.secrets, ...effective?.secrets },
-    configs: { ...raw?.configs, ...effective?.configs },
-  }
+export function isEnvFile({ use, path }: UsedFile): boolean {
+  return use === 'variables' || use === 'env' || /^\.env(\.[\w-]+)?$|\.env$/.test(basename(path))
 }
 
-/** Only the raw model still names env files. */
-function usesOf(model: Model, name: string, raw: RawService | undefined): Use[] {
-  const service = model.services[name] ?? {}
-  const env = [raw?.env_file ?? []].flat().map((each) => (typeof each === 'string' ? { path: each } : each))
-  const mounted = [...mountSources(service, 'bind'), ...backingFiles(model, service, 'configs')]
+function look(checkout: Checkout, files: UsedFile[]): Promise<Previewed> {
+  const init_artifacts = files.filter(isCopied).map((file): InitArtifact => {
+    const keys = isEnvFile(file) ? candidateKeys(join(checkout.dir, file.example ?? '')) : []
+    return { path: file.path, copy_from: file.example, generate: keys.map(({ key }) => key) }
+  })
+  return readPreviewed({ ...unmanagedSite(checkout), definition: { name: 'default', init_artifacts } })
+}
+
+/** Those that Compose requires, and the passwords of servers, which it would leave blank. */
+function wantedSecrets({ raw, project, unset }: Preview): string[] {
+  const blank = [...JSON.stringify(raw ?? {}).matchAll(/(?<!\$)\$(?:\{(\w+)\}|(\w+))/g)]
+    .map(([, braced, bare]) => braced ?? bare ?? '')
+    .filter((name) => project.settings[name] === undefined && serverKindOf(name) === 'database')
+  return unique([...unset.map(({ name }) => name), ...blank]).filter(
+    (name) => isOwnSecretName(name) && formatOf(blankKey(name)),
+  )
+}
+
+function withMarkers(checkout: Checkout, names: string[]): Checkout {
+  return { ...checkout, env: { ...checkout.env, ...Object.fromEntries(names.map((name) => [name, markerOf(name)])) } }
+}
+
+function publishesPort(model: Model | undefined): boolean {
+  return Object.values(model?.services ?? {}).some(
+    ({ ports, network_mode }) => ports?.length || network_mode === 'host',
+  )
+}
+
+async function usesOf(dir: string, { model, preview, complaint }: Previewed): Promise<Use[]> {
+  const missing = (complaint?.missingEnvFiles ?? []).map((file): Use => ({ file, use: 'env', required: true }))
+  if (!model) return missing
+  const services = Object.values(model.services)
+  const mounted = unique(
+    services.flatMap((each) => [...mountSources(each, 'bind'), ...backingFiles(model, each, 'configs')]),
+  )
+  const folders = mounted
+    .map((path) => (isWithin(path, dir) ? dir : path))
+    .filter((path) => isWithin(dir, path) && statIfPresent(path)?.isDirectory())
+  const lacking = new Set(missingMounts(dir, model).flatMap(({ path, isFile }) => (isFile ? [path] : [])))
   return [
-    ...env.map(({ path, required }): Use => ({ file: path, use: 'env', required: String(required) !== 'false' })),
-    ...(service.secrets ?? []).flatMap(({ source }): Use[] => {
-      const file = model.secrets?.[source]?.file
-      return file ? [{ file, use: 'secret', required: true, secretName: source }] : []
-    }),
-    ...mounted.map((file): Use => ({ file, use: 'mount', required: false })),
+    ...missing,
+    ...activeEnvFiles(preview, model).map(({ file, required }): Use => ({ file, use: 'env', required })),
+    ...services
+      .flatMap(({ secrets = [] }) => secrets)
+      .flatMap(({ source }): Use[] => {
+        const file = model.secrets?.[source]?.file
+        return file ? [{ file, use: 'secret', required: true, secretName: source }] : []
+      }),
+    ...[...mounted, ...(await copiesInFolders(dir, unique(folders)))].map(
+      (file): Use => ({ file, use: 'mount', required: lacking.has(file) }),
+    ),
   ]
 }
 
-async function describeFiles(dir: string, uses: Use[], variables: NodeJS.ProcessEnv): Promise<UsedFile[]> {
+async function describeFiles(dir: string, uses: Use[]): Promise<UsedFile[]> {
   const byFile = new Map<string, Use>()
   for (const use of uses) {
-    // The checkout's own path may hold a "$", which is no variable.
-    const typed = use.file.startsWith(`${dir}/`) ? use.file.slice(dir.length + 1) : use.file
-    const file = resolve(
-      dir,
-      expandVariables(typed, (name) => variables[name]),
+    const { file } = use
+    if (
+      file === dir ||
+      !isWithin(dir, file) ||
+      !isWithin(dir, resolveParents(file)) ||
+      relative(dir, file).includes('$')
     )
+      continue
     const earlier = byFile.get(file)
-    const inside =
-      file !== dir &&
-      isWithin(dir, resolveParents(file)) &&
-      !relative(dir, file).includes('$') &&
-      !namesUnsetVariable(typed, variables)
-    if (inside && (!earlier || (use.required && !earlier.required))) byFile.set(file, use)
+    byFile.set(file, earlier ? { ...earlier, required: earlier.required || use.required } : use)
   }
   const candidates = withoutSharedExamples(
-    [...byFile].map(([file, use]) => ({ ...use, file, example: findExample(file) })),
+    [...byFile.values()].map((use) => ({ ...use, example: findExample(use.file) })),
   )
-  const relevant = candidates.filter(({ use, example }) => use !== 'mount' || example)
-  const tracked = new Set(await trackedFiles(unique(relevant.map(({ file }) => file))))
+  const relevant = candidates.filter(({ use, required, example }) => use !== 'mount' || required || example)
+  const tracked = new Set(await trackedFiles(relevant.map(({ file }) => file)))
   return relevant.map(({ file, example, ...use }) => ({
     ...use,
     path: relative(dir, file),
@@ -137,10 +169,6 @@ async function describeFiles(dir: string, uses: Use[], variables: NodeJS.Process
   }))
 }
 
-function namesUnsetVariable(path: string, variables: NodeJS.ProcessEnv): boolean {
-  return [...path.matchAll(/\$\{?(\w+)(:?[-+])?/g)].some(([, name = '', fallback]) => !fallback && !variables[name])
-}
-
 /** An example.env goes to the one file that needs it. Of several that do, nobody can tell which it is for. */
 function withoutSharedExamples<T extends Use & { example: string | undefined }>(files: T[]): T[] {
   return files.map((each) => {
@@ -148,11 +176,4 @@ function withoutSharedExamples<T extends Use & { example: string | undefined }>(
     const loses = files.some((other) => other !== each && other.example === each.example && other.required)
     return loses ? { ...each, example: undefined } : each
   })
-}
-
-function findExample(file: string): string | undefined {
-  if (statIfPresent(file)?.isDirectory()) return undefined
-  return exampleNamesFor(basename(file))
-    .map((name) => join(dirname(file), name))
-    .find((path) => statIfPresent(path)?.isFile())
 }
