@@ -1,6 +1,7 @@
-// npm run bench [-- ratios | scale | context | snapshots | fork | stop]
+// npm run bench [-- ratios | commands | scale | context | snapshots | fork | stop]
 import { cpus, totalmem } from 'node:os'
 import { benchmarkBuildContext } from './build-context.js'
+import { benchmarkCommands } from './commands.js'
 import { benchmarkFork } from './fork.js'
 import { benchmarkRatios } from './ratios.js'
 import { benchmarkScale } from './scale.js'
@@ -10,6 +11,7 @@ import { Workbench } from './workbench.js'
 
 const PARTS = {
   ratios: benchmarkRatios,
+  commands: benchmarkCommands,
   scale: benchmarkScale,
   context: benchmarkBuildContext,
   snapshots: benchmarkSnapshots,
