@@ -8,6 +8,4 @@ if (!process.getBuiltinModule) {
   console.error(`Error: sitectl cannot run on Node ${process.versions.node}. Install 20.20 or a later LTS release.`)
   process.exit(1)
 }
-process.getBuiltinModule('node:module').enableCompileCache?.()
-const { main } = await import('../dist/main.js')
-await main(process.argv.slice(2))
+require('../dist/start.cjs').start(process.argv.slice(2))

@@ -7,11 +7,15 @@ import type { Route } from './route.js'
 
 type ComposeRoute = Exclude<Route, { kind: 'oclif' }>
 
-/** Runs a plain up or a pass-through. */
+/** Runs a command that does without oclif. */
 export function runCompose(route: ComposeRoute): Promise<void> {
-  const invocation = new Invocation(route.kind === 'plain-up' && route.json)
+  const invocation = new Invocation(route.kind !== 'pass-through' && route.json)
   invocation.runsSteps = route.kind === 'plain-up'
   return invocation.run(async () => {
+    if (route.kind === 'status') {
+      const checkout = localCheckout(await chooseCheckout(route.context), invocation.signal)
+      return (await import('./status.js')).showStatus(invocation, checkout)
+    }
     // Arguments that name their own project are not meant for the current context's.
     const namesProject = route.kind === 'pass-through' && /^(-f|-p|--file|--project-)/.test(route.args[0] ?? '')
     // A definition's command that calls sitectl gets it too.
@@ -19,7 +23,8 @@ export function runCompose(route: ComposeRoute): Promise<void> {
     const choice = await chooseCheckout(route.context, { useCurrent: !namesProject })
     if (route.kind === 'pass-through') return runPassThrough(invocation, choice, route.args)
 
-    if (choice.kind === 'remote' && !route.json) return runPassThrough(invocation, choice, upArguments(route.options))
+    if (choice.kind === 'remote' && !route.json && !route.options.dryRun)
+      return runPassThrough(invocation, choice, upArguments(route.options))
     const checkout = localCheckout(choice, invocation.signal)
     return (await import('./plain-up.js')).runPlainUp(invocation, checkout, route.options)
   })

@@ -1,10 +1,11 @@
 import { splitArguments } from '../compose/arguments.js'
-import type { ReconcileOptions } from '../reconcile/steps/step.js'
+import type { UpOptions } from '../workflows/up.js'
 
 /** What the entry point does with its arguments. */
 export type Route =
   | { kind: 'pass-through'; context: string | undefined; args: string[]; noSnapshot: boolean }
-  | { kind: 'plain-up'; context: string | undefined; json: boolean; noSnapshot: boolean; options: ReconcileOptions }
+  | { kind: 'plain-up'; context: string | undefined; json: boolean; noSnapshot: boolean; options: UpOptions }
+  | { kind: 'status'; context: string | undefined; json: boolean }
   | { kind: 'oclif'; argv: string[] }
 
 /** These mean the same with and without "compose" before them. */
@@ -16,33 +17,42 @@ const OWN_WORDS = [undefined, '--help', '-h', 'reconcile', 'clean']
 export function route(argv: string[]): Route {
   const outer = takeLeadingContext(argv)
   const [topic, ...afterTopic] = outer.rest
-  if (topic === 'up') return routeSelection(afterTopic, outer.context)
+  if (topic === 'up') return routeSelection(afterTopic, outer.context) ?? toOclif(outer.rest, outer.context)
+  if (topic === 'status') return routeStatus(afterTopic, outer.context) ?? toOclif(outer.rest, outer.context)
   const isShortVerb = SHORT_VERBS.includes(topic ?? '') && !(topic === 'stop' && afterTopic.includes('--all'))
   if (topic !== 'compose' && !isShortVerb) return toOclif(outer.rest, outer.context)
   const { context = outer.context, rest: words } = takeLeadingContext(afterTopic)
   const args = isShortVerb ? [...outer.rest.slice(0, 1), ...words] : words
   const [verb, ...rest] = args
+  const dryRun = verb === 'reconcile' && rest.includes('--dry-run') ? routeSelection(rest, context) : undefined
+  if (dryRun) return dryRun
   if (OWN_WORDS.includes(verb) || verb === '--context') return toOclif(['compose', ...args], context)
   if (verb !== 'up') return toCompose(context, args)
   return rest[0] === '--help' || rest[0] === '-h' ? toOclif(['compose', 'up', '--help']) : routeUp(rest, context)
 }
 
 /** `sitectl up` hands nothing on to Compose. oclif takes its rarer flags, and refuses unknown ones. */
-function routeSelection(args: string[], outerContext: string | undefined): Route {
+function routeSelection(args: string[], outerContext: string | undefined): Route | undefined {
   const contexts = takeOption(args, '--context')
   const { values: profiles, rest } = takeOption(contexts.rest, '--profile')
   const flags = rest.filter((arg) => arg.startsWith('-'))
-  if (!flags.every((flag) => [...PLAIN_UP_FLAGS, '--build'].includes(flag)))
-    return toOclif(['up', ...args], outerContext)
+  if (!flags.every((flag) => [...PLAIN_UP_FLAGS, '--build', '--dry-run'].includes(flag))) return undefined
   const services = rest.filter((arg) => !flags.includes(arg))
   return toPlainUp(contexts.values.at(-1) ?? outerContext, flags, {
     services,
     profiles,
     build: flags.includes('--build'),
+    ...(flags.includes('--dry-run') && { dryRun: true }),
   })
 }
 
-function toPlainUp(context: string | undefined, flags: string[], chosen: ReconcileOptions = {}): Route {
+function routeStatus(args: string[], outerContext: string | undefined): Route | undefined {
+  const { values, rest } = takeOption(args, '--context')
+  if (!rest.every((arg) => arg === '--json')) return undefined
+  return { kind: 'status', context: values.at(-1) ?? outerContext, json: rest.length > 0 }
+}
+
+function toPlainUp(context: string | undefined, flags: string[], chosen: UpOptions = {}): Route {
   const options = {
     ...chosen,
     noBuild: flags.includes('--no-build'),

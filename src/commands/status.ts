@@ -1,6 +1,5 @@
 import { CheckoutCommand } from '../cli/checkout-command.js'
-import { readStatus } from '../inspect/status.js'
-import { statusDocument, statusLines } from '../ui/status.js'
+import { showStatus } from '../cli/status.js'
 
 export default class StatusCommand extends CheckoutCommand {
   static override summary = "Show the site's conditions, its services and their pending changes."
@@ -10,8 +9,6 @@ export default class StatusCommand extends CheckoutCommand {
 
   protected async execute(): Promise<object> {
     const { flags } = await this.parse(StatusCommand)
-    const status = await this.withRun(flags.context, readStatus)
-    this.invocation.show(statusLines(status))
-    return statusDocument(status)
+    return showStatus(this.invocation, await this.openCheckout(flags.context))
   }
 }

@@ -183,7 +183,7 @@ test('the daily commands share one answer, which reveals no secret', async ({ sa
     '.env': 'DOT=in-dot-env\n',
   })
   const spy = spyOnDocker(sandbox)
-  const env = { ...spy.env, SHELL_PASSWORD: 'in-the-shell' }
+  const env = { ...spy.env, SHELL_PASSWORD: 'in-the-shell', NODE_COMPILE_CACHE: undefined }
   const modelLoads = async (command) => {
     const before = spy.calls().length
     await site.ok(command, { env })
@@ -209,5 +209,10 @@ test('the daily commands share one answer, which reveals no secret', async ({ sa
   expect(statSync(key).mode & 0o777).toBe(0o600)
   writeFileSync(key, 'damaged')
   expect(await modelLoads('up')).toHaveLength(1)
+
+  // Damaged bytecode is replaced, never run.
+  const code = readdirSync(join(sandbox.state.cache, 'code')).map((name) => join(sandbox.state.cache, 'code', name))
+  for (const file of code) writeFileSync(file, readFileSync(file).fill(0xff, 200))
   expect(await modelLoads('up')).toEqual([])
+  expect(code.some((file) => readFileSync(file).includes(0, 200))).toBe(true)
 })

@@ -25,6 +25,8 @@ export default async function findEngine(project) {
   // Tests that call the code directly must not touch the user's own state.
   const state = mkdtempSync(join(tmpdir(), 'sitectl-test-'))
   for (const kind of ['DATA', 'CACHE', 'CONFIG']) process.env[`SITECTL_${kind}_DIR`] = join(state, kind)
+  // Otherwise each test would compile sitectl anew.
+  process.env.NODE_COMPILE_CACHE = join(state, 'code')
   return async () => {
     rmSync(state, { recursive: true, force: true })
     if (!found) console.error(BANNER)

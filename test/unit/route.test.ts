@@ -3,9 +3,11 @@ import { route } from '../../src/cli/route.js'
 
 function described(typed) {
   const { kind, context, args, argv, json, options = {} } = route(typed.split(' '))
-  const { noBuild, services = [], profiles = [] } = options
+  const { noBuild, dryRun, services = [], profiles = [] } = options
   const words = args ?? argv ?? [...profiles.map((name) => `+${name}`), ...services]
-  return [kind, context && `@${context}`, json && 'json', noBuild && 'no-build', ...words].filter(Boolean).join(' ')
+  return [kind, context && `@${context}`, json && 'json', noBuild && 'no-build', dryRun && 'dry-run', ...words]
+    .filter(Boolean)
+    .join(' ')
 }
 
 test.for([
@@ -16,7 +18,10 @@ test.for([
   ['compose up --wait', 'pass-through up --wait'],
   ['--context a up --json', 'plain-up @a json'],
   ['up web --profile a db', 'plain-up +a web db'],
-  ['up web --dry-run', 'oclif up web --dry-run'],
+  ['up web --dry-run', 'plain-up dry-run web'],
+  ['compose reconcile --dry-run --json', 'plain-up json dry-run'],
+  ['compose reconcile --dry-run --force', 'oclif compose reconcile --dry-run --force'],
+  ['status --help', 'oclif status --help'],
   ['logs --context a -f web', 'pass-through @a logs -f web'],
   ['stop --all', 'oclif stop --all'],
   ['compose up web --context=a', 'pass-through @a up web'],
@@ -27,7 +32,7 @@ test.for([
   ['compose --context a clean --yes', 'oclif compose clean --yes --context=a'],
   ['compose up --help', 'oclif compose up --help'],
   ['compose', 'oclif compose'],
-  ['--context a status', 'oclif status --context=a'],
+  ['--context a status', 'status @a'],
 ])('sitectl %s', ([typed, expected]) => {
   expect(described(typed)).toBe(expected)
 })

@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto'
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs'
+import { dirname } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
 import type { Output } from '../../docker/cli.js'
 import { writeJson } from '../../lib/json-file.js'
+import { removeOlderThan } from '../../lib/old-files.js'
 import { keyFrom, seal } from '../../lib/seal.js'
 import { ANSWER_LIFETIME_MS, answerFile, type Question, type SavedAnswer, secretFile } from './ask.js'
 import { findInputs } from './find-inputs.js'
@@ -32,7 +33,7 @@ function prepareToSave(question: Question): (answer: string) => void {
     if (changeTimes(paths) !== times || !key.equals(keyFrom(secret, readInputs(question, paths).facts))) return
     const file = answerFile(question)
     writeJson(file, { savedAt: Date.now(), files: paths, sealed: seal(key, answer) } satisfies SavedAnswer, false)
-    removeExpired(dirname(file))
+    removeOlderThan(dirname(file), ANSWER_LIFETIME_MS)
   }
 }
 
@@ -50,12 +51,6 @@ function ownSecret(): Buffer {
     writeFileAtomic.sync(file, randomBytes(SECRET_BYTES), { mode: 0o600, fsync: false })
   }
   return readFileSync(file)
-}
-
-function removeExpired(folder: string): void {
-  for (const file of readdirSync(folder).map((name) => join(folder, name))) {
-    if (Date.now() - statSync(file).mtimeMs > ANSWER_LIFETIME_MS) rmSync(file)
-  }
 }
 
 /** An answer that is not saved costs time, and nothing else. What is wrong with a file is for Compose to say. */

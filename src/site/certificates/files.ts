@@ -1,7 +1,7 @@
 import { createPrivateKey, generateKeyPairSync, type KeyObject, X509Certificate } from 'node:crypto'
 import { readFileSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { stateFolders } from '../../state/folders.js'
+import { stateFolders } from '../../lib/user-folders.js'
 
 // Certificates and keys as Node handles them. A repeat up needs no more than this.
 

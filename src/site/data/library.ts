@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { unlessMissing } from '../../lib/files.js'
 import { digest } from '../../lib/fingerprint.js'
-import { stateFolders } from '../../state/folders.js'
+import { stateFolders } from '../../lib/user-folders.js'
 import type { CheckoutRecord } from '../../state/record.js'
 import { folderIdOf, withoutDisk } from '../identity/folders.js'
 

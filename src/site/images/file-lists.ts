@@ -5,7 +5,7 @@ import { readCached } from '../../cache/entry.js'
 import { saveCached } from '../../cache/save.js'
 import { shortPath } from '../../lib/files.js'
 import { digest } from '../../lib/fingerprint.js'
-import { stateFolders } from '../../state/folders.js'
+import { stateFolders } from '../../lib/user-folders.js'
 import type { FileChange } from './build-reason.js'
 
 // The files of each service's last build. They only serve to name a change, so they live in the cache.

@@ -3,7 +3,7 @@ import { readEnvFile } from '../../compose/env-file.js'
 import { OWN_MARK } from '../../compose/local-settings/document.js'
 import { ownLinesIn } from '../../compose/local-settings/own-lines.js'
 import type { ComposeProject } from '../../compose/project.js'
-import { stateFolders } from '../../state/folders.js'
+import { stateFolders } from '../../lib/user-folders.js'
 
 /** Holds a checkout's own values when its override file cannot. The env file then lists it. */
 export const OWN_FILE = 'compose.sitectl.yml'
