@@ -45,7 +45,9 @@ export function answerFile({ target, project, words }: Question): string {
     COMPOSE_ENV_FILES,
     COMPOSE_PROFILES,
   ]
-  return join(stateFolders().cache, 'compose', `${digest([way, words])}.json`)
+  // By this prefix, removing a site finds its answers.
+  const checkout = project ? `${digest(project.dir)}-` : ''
+  return join(stateFolders().cache, 'compose', `${checkout}${digest([way, words])}.json`)
 }
 
 /** It lies outside the cache, so that a copy of the cache does not even let someone test a guess at a password. */
