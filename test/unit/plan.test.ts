@@ -157,7 +157,7 @@ test.for([
   [
     'other files',
     build({ files: { stamp: 't', content: 'new' } }),
-    ['miss ImageBuildRequired', 'build: a file that the build of web reads changed'],
+    ['miss ImageBuildRequired', 'build: the files of web do not match the record of its last build'],
   ],
   [
     'files in doubt',
