@@ -1,25 +1,37 @@
 // sitectl against what one would type without it.
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { footprint, ms, printHeading, printRow, race } from './measure.js'
+import { footprint, ms, printHeading, printRow, racePair } from './measure.js'
 import { applicationStack, flatStack, INIT_COMMAND, range } from './stacks.js'
 
-const UP = 'sitectl compose up'
+const UP = 'sitectl up'
 const BARE_UP = 'docker compose up -d'
 const WAITING_UP = 'docker compose up -d --wait'
 const NODE = ['node', '-e', '']
 
+/** A goal is a least speed-up, or the most that sitectl may take of the baseline's time. */
+const faster = (must, goal) => ({ must, goal, isSpeedUp: true })
+const atMost = (must, goal) => ({ must, goal, isSpeedUp: false })
+
 export function benchmarkRatios(bench) {
-  printHeading('Work', 'sitectl', 'Baseline', 'Ratio', 'Peak memory')
-  const compare = (work, site, command, baseline, { rounds = 21, prepare, asCost = false } = {}) => {
-    const [ours, theirs] = race(
+  printHeading('Work', 'Against', 'sitectl', 'Baseline', 'Ratio', 'Must', 'Goal', 'Peak memory')
+  const compare = (work, site, command, baseline, target, { rounds = 21, prepare, against } = {}) => {
+    const { ours, theirs, ratio } = racePair(
       rounds,
-      [() => site.run(command), () => baseline.map((each) => site.run(each))],
+      () => site.run(command),
+      () => baseline.map((each) => site.run(each)),
       prepare,
     )
     prepare?.()
-    const ratio = asCost ? `${(ours / theirs).toFixed(2)}x its time` : `${(theirs / ours).toFixed(1)}x faster`
-    printRow(work, ms(ours), ms(theirs), ratio, `${footprint(bench, site, command).megabytes} MB`)
+    const named = against ?? baseline.map((each) => (each === NODE ? "`node -e ''`" : `\`${each}\``)).join(' plus ')
+    printRow(
+      work,
+      named,
+      ms(ours),
+      ms(theirs),
+      ...verdict(ratio, target),
+      `${footprint(bench, site, command).megabytes} MB`,
+    )
   }
   const started = (label, files) => {
     const site = bench.site(label, files)
@@ -28,29 +40,46 @@ export function benchmarkRatios(bench) {
   }
 
   const full = started('full', applicationStack({ oneShot: true }))
-  compare('Repeat `up`: database, one-shot, built app', full, UP, [BARE_UP], { rounds: 11 })
-  const gated = started('gated', applicationStack({ oneShot: false }))
-  compare('Repeat `up`: without the one-shot', gated, UP, [BARE_UP], { rounds: 11 })
-  gated.remove()
-
+  compare('Repeat `up`: database, one-shot, built app', full, UP, [BARE_UP], faster(20, 40), { rounds: 7 })
   for (const verb of ['stop', 'down']) {
     const prepare = () => full.run(`docker compose ${verb}`)
-    compare(`\`up\` after \`${verb}\``, full, UP, [WAITING_UP], { rounds: 5, prepare, asCost: true })
+    compare(`\`up\` after \`${verb}\``, full, UP, [WAITING_UP], atMost(1.05, 1), { rounds: 5, prepare })
   }
+  const exec = 'exec -T db true'
+  compare(
+    '`exec`, with the ownership check',
+    full,
+    `sitectl ${exec}`,
+    [NODE, `docker compose ${exec}`],
+    atMost(1.25, 1.1),
+  )
+  compare('`ps`', full, 'sitectl ps', [NODE, 'docker compose ps'], atMost(1.25, 1.1))
   const unclone = () => {
     full.remove()
-    for (const path of [join(full.dir, 'secrets'), bench.env.SITECTL_DATA_DIR, bench.env.SITECTL_CACHE_DIR]) {
+    const { SITECTL_DATA_DIR: data, SITECTL_CACHE_DIR: cache } = bench.env
+    // sitectl's own bytecode stays, as it does for a user's second site.
+    for (const path of [join(full.dir, 'secrets'), data, join(cache, 'reconcile'), join(cache, 'compose')]) {
       rmSync(path, { recursive: true, force: true })
     }
   }
-  const byHand = [['sh', '-c', INIT_COMMAND], 'docker compose build', WAITING_UP]
-  compare('First start', full, UP, byHand, { rounds: 5, prepare: unclone, asCost: true })
-  compare('`compose ps`', full, 'sitectl compose ps', [NODE, 'docker compose ps'], { asCost: true })
+  compare(
+    'First start',
+    full,
+    UP,
+    [['sh', '-c', INIT_COMMAND], 'docker compose build', WAITING_UP],
+    atMost(undefined, 1),
+    {
+      rounds: 3,
+      prepare: unclone,
+      against: "The definition's commands by hand, with `--wait`",
+    },
+  )
   full.remove()
 
   for (const count of [3, 50]) {
     const flat = started(`flat${count}`, flatStack(count))
-    compare(`Repeat \`up\`: ${count} services without dependencies`, flat, UP, [NODE, BARE_UP], { asCost: true })
+    compare(`Repeat \`up\`: ${count} services, no dependencies`, flat, UP, [BARE_UP], faster(1.1, 2))
+    compare(`\`status\`: ${count} services`, flat, 'sitectl status', ['docker compose ps'], atMost(2, 1))
     flat.remove()
   }
 
@@ -66,13 +95,20 @@ export function benchmarkRatios(bench) {
     ...images.map((image) => `docker image inspect ${image}`),
     ...Object.keys(volumes).map((key) => `docker volume inspect ${wide.name}_${key}`),
   ]
-  compare(
-    '`reconcile --dry-run`: 50 services, images and volumes',
-    wide,
-    'sitectl compose reconcile --dry-run',
-    oneByOne,
-    { rounds: 11 },
-  )
+  compare('`up --dry-run`: 50 services, images and volumes', wide, `${UP} --dry-run`, oneByOne, faster(10, 15), {
+    rounds: 5,
+    against: '`compose config`, then one `inspect` for each object',
+  })
   wide.remove()
   bench.run(['docker', 'rmi', ...images], bench.root)
+}
+
+/** The cells for the ratio and its two limits. */
+function verdict(ratio, { must, goal, isSpeedUp }) {
+  const figure = Number((isSpeedUp ? 1 / ratio : ratio).toFixed(2))
+  const judged = (limit) => {
+    if (limit === undefined) return ''
+    return (isSpeedUp ? figure >= limit : figure <= limit) ? `${limit}x` : `${limit}x, **missed**`
+  }
+  return [`${figure}x ${isSpeedUp ? 'as fast' : 'its time'}`, judged(must), judged(goal)]
 }
