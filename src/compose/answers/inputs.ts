@@ -1,7 +1,7 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs'
 import { composePrograms, dockerPrograms, LARGEST_SCRIPT } from '../../docker/client.js'
 import { findOverride } from '../files.js'
-import type { Question } from './ask.js'
+import type { Question } from './store.js'
 
 /** Raise it when the rules for finding inputs change, so that no answer which was saved by the old ones opens. */
 const RULES = 1

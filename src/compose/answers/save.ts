@@ -6,9 +6,9 @@ import type { Output } from '../../docker/cli.js'
 import { writeJson } from '../../lib/json-file.js'
 import { removeOlderThan } from '../../lib/old-files.js'
 import { keyFrom, seal } from '../../lib/seal.js'
-import { ANSWER_LIFETIME_MS, answerFile, type Question, type SavedAnswer, secretFile } from './ask.js'
 import { findInputs } from './find-inputs.js'
 import { Doubt, readInputs } from './inputs.js'
+import { ANSWER_LIFETIME_MS, answerFile, type Question, type SavedAnswer, secretFile } from './store.js'
 
 const SECRET_BYTES = 32
 
