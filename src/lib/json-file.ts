@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync } from 'node:fs'
+import { mkdirSync } from 'node:fs'
 import { dirname } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
 
@@ -8,11 +8,4 @@ export function writeJson(file: string, value: object, durable: boolean): void {
   writeFileAtomic.sync(file, JSON.stringify(value), { mode: 0o600, fsync: durable })
 }
 
-/** For a file that can be done without: whatever is wrong with it, the result is `undefined`. */
-export function readJson(file: string): unknown {
-  try {
-    return JSON.parse(readFileSync(file, 'utf8'))
-  } catch {
-    return undefined
-  }
-}
+export { readJson } from './read-json.js'

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { SitectlError } from '../lib/errors.js'
 import { realPathIfPresent } from '../lib/files.js'
-import { readJson } from '../lib/json-file.js'
+import { readJson } from '../lib/read-json.js'
 import { invalidFile } from '../lib/text-file.js'
 import { readYaml } from '../lib/yaml-file.js'
 import { type CreateDefinition, pluginFileSchema } from './schema.js'

@@ -17,7 +17,7 @@ export class Progress implements Reporter {
   readonly #ended: { step: DoneStep; succeeded: boolean }[] = []
   readonly #live = process.stderr.isTTY && process.env.TERM !== 'dumb'
   #awaited = ''
-  #stepStartedAt = performance.now()
+  #stepStartedAt = 0
   #drawn = false
   #steps = 0
   #copy = { done: 0, startedAt: 0, shownAt: 0 }

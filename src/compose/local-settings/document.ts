@@ -2,6 +2,7 @@
 import { isScalar, isSeq } from 'yaml'
 import { groupBy } from '../../lib/lists.js'
 import { yamlJson } from '../../lib/text.js'
+import { MARK, OWN_MARK } from './marks.js'
 import { editDocuments, lineEnding, parseDocuments, removeKeys, type Source } from './yaml.js'
 
 /** One value of the Compose model, such as `name` or `services.db.image`. The value is literal. */
@@ -24,9 +25,6 @@ const HEADER = '--- # Local settings, written by sitectl.'
 const LINE_END_ADDED = ' It also added the line end above.'
 /** From the header to the next document, or the end of the file. */
 const DOCUMENT = new RegExp(`(?<=^\ufeff?|\\n)${HEADER}(${LINE_END_ADDED})? *\\r?\\n([^]*?)(?:(?<=\\n)(?=---\\s)|$)`)
-/** Ends each of sitectl's lines. People add to the end of a file, and what they add must stay theirs. */
-const MARK = ' set by sitectl'
-export const OWN_MARK = `${MARK} for this checkout`
 
 /** Takes sitectl's settings out of the file. Whatever a person wrote in that document stays, as a document of theirs. */
 export function splitLocalSettings({ path, text }: Source): Parts {

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { readEnvFile } from '../../compose/env-file.js'
-import { OWN_MARK } from '../../compose/local-settings/document.js'
+import { OWN_MARK } from '../../compose/local-settings/marks.js'
 import { ownLinesIn } from '../../compose/local-settings/own-lines.js'
 import type { ComposeProject } from '../../compose/project.js'
 import { stateFolders } from '../../lib/user-folders.js'
