@@ -43,7 +43,7 @@ function timesOf(rounds, contenders, prepare = () => {}) {
 }
 
 /** sitectl's peak memory in MB and the number of `docker` processes that it starts, from one more, untimed run. */
-export function footprint({ root, env }, site, command) {
+export function footprint({ root }, site, command) {
   const notes = join(root, 'footprint.json')
   writeFiles(root, { 'probe.cjs': PROBE })
   site.run(command, { NODE_OPTIONS: `--require ${root}/probe.cjs`, FOOTPRINT_FILE: notes })
