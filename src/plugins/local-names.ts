@@ -6,7 +6,7 @@ export const LOCAL_NETWORKS = ['127.0.0.0/8', '::1/128']
 export const DEFAULT_HOSTS = ['localhost', '127.0.0.1', '::1']
 
 export function isLocalHost(host: string): boolean {
-  if (isAddress(host)) return /^(127\.|::1$)/.test(host)
+  if (isAddress(host)) return /^(127\.[\d.]+|::1)$/.test(host)
   const name = host.toLowerCase()
   return /^(\*\.)?(\w[\w-]{0,62}\.)*[a-z]+$/.test(name) && LOCAL_DOMAINS.some((each) => `.${name}`.endsWith(`.${each}`))
 }

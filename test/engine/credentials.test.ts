@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { test } from '../support/sandbox.js'
-import { built, definition, dockerfile, idle, lockingSite, readRow, SECRET, startWithRow } from '../support/stacks.js'
+import { built, definition, dockerfile, idle, lockingDatabase, lockingSite, readRow, SECRET, startWithRow } from '../support/stacks.js'
 import { inTerminal, until } from '../support/terminal.js'
 
 const ENV = { path: '.env', copy_from: '.env.example' }
@@ -181,4 +181,12 @@ test('the dry run fails as the run would', async ({ sandbox }) => {
   const site = sandbox.site(lockingSite('data', { init_artifacts: [SECRET, ENV] }))
   const dry = await site.failure('compose reconcile --dry-run')
   expect([dry.code, dry]).toEqual(['ArtifactSourceMissing', await site.failure('compose up')])
+})
+
+test('a restore of one database refuses to replace a secret file that another needs', async ({ sandbox }) => {
+  const site = await startWithRow(sandbox.site(lockingSite('data', {}, { mysql: lockingDatabase('./other') })))
+  await site.ok('snapshot save one')
+  site.write({ [SECRET.path]: 'newer' })
+  const { code, message } = await site.failure('snapshot restore one --only data --yes')
+  expect([code, message, site.read(SECRET.path)]).toEqual(['CredentialsDiffer', expect.stringContaining('other'), 'newer'])
 })

@@ -83,3 +83,10 @@ plainTest("a file's name can sound secret where a variable's would not", () => {
     false,
   ])
 })
+
+test('a generated key is masked whatever its name, with or without its prefix', ({ sandbox }) => {
+  const { dir } = sandbox.site({ vars: 'SEED=base64:c2VlZA==\nMODE=fast' }, 'shop')
+  const definition = { init_artifacts: [{ path: 'vars', generate: [{ key: 'SEED', prefix: 'base64:' }] }] }
+  const mask = secretMask({ checkout: { dir, env: {} }, definition }, { name: 'shop', services: {} })
+  expect(mask('base64:c2VlZA== c2VlZA== fast')).toBe('*** *** fast')
+})
