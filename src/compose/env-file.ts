@@ -108,7 +108,7 @@ function scan(content: Buffer, env: NodeJS.ProcessEnv, values: Map<string, strin
   for (const { 0: token, index: start, groups = {} } of text.matchAll(TOKEN)) {
     if (groups.key === undefined) continue
     const { gap = '', double, single, bare } = groups
-    const key = decode(groups.key)
+    const key = decode(groups.key).trim()
     const unquoted = bare?.replace(/ #.*/s, '').replace(/(?<![ \t\r])[ \t\r]+$/, '')
     const value =
       double !== undefined

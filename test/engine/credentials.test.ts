@@ -2,7 +2,17 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { test } from '../support/sandbox.js'
-import { built, definition, dockerfile, idle, lockingDatabase, lockingSite, readRow, SECRET, startWithRow } from '../support/stacks.js'
+import {
+  built,
+  definition,
+  dockerfile,
+  idle,
+  lockingDatabase,
+  lockingSite,
+  readRow,
+  SECRET,
+  startWithRow,
+} from '../support/stacks.js'
 import { inTerminal, until } from '../support/terminal.js'
 
 const ENV = { path: '.env', copy_from: '.env.example' }
@@ -188,5 +198,9 @@ test('a restore of one database refuses to replace a secret file that another ne
   await site.ok('snapshot save one')
   site.write({ [SECRET.path]: 'newer' })
   const { code, message } = await site.failure('snapshot restore one --only data --yes')
-  expect([code, message, site.read(SECRET.path)]).toEqual(['CredentialsDiffer', expect.stringContaining('other'), 'newer'])
+  expect([code, message, site.read(SECRET.path)]).toEqual([
+    'CredentialsDiffer',
+    expect.stringContaining('other'),
+    'newer',
+  ])
 })
