@@ -44,6 +44,8 @@ export function withExamples(
   const copies = pendingEnvFiles(project, artifacts).filter(
     ({ copy_from }) => copy_from && statIfPresent(resolve(dir, copy_from))?.isFile(),
   )
-  const files = envFiles.map((file) => resolve(dir, copies.find((copy) => copy.file === file)?.copy_from ?? file))
+  // Compose refuses a listed file that is missing, though it does without one that it only looks for.
+  const used = envFiles.filter((file) => statIfPresent(file) || artifacts.some((each) => each.file === file))
+  const files = used.map((file) => resolve(dir, copies.find((copy) => copy.file === file)?.copy_from ?? file))
   return { project: copies.length > 0 ? withEnvFiles(project, files) : project, copies }
 }
