@@ -1,5 +1,5 @@
 import { abridge } from '../lib/text.js'
-import { keyNames } from '../site/artifacts/generated-keys.js'
+import { keyNames } from '../site/artifacts/key-names.js'
 import type { Artifact, ArtifactUpdate, RenewalReason } from '../site/artifacts/kind.js'
 
 const RENEWALS: Record<RenewalReason, string> = {

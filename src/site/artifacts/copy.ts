@@ -6,7 +6,8 @@ import { isWithin, statIfPresent } from '../../lib/files.js'
 import { digest, fileDigest } from '../../lib/fingerprint.js'
 import { soundsSecret } from '../../lib/text.js'
 import { copyDigest, firstContent, keepingOwnLines, readCopy } from './env-copy.js'
-import { blankKeys, keyCredentials, keyNames } from './generated-keys.js'
+import { blankKeys, keyCredentials } from './generated-keys.js'
+import { keyNames } from './key-names.js'
 import type { Artifact, ArtifactKind, ArtifactUses, WriteContext } from './kind.js'
 
 /** No larger file holds only a checkout's own name and ports. */

@@ -3,7 +3,8 @@ import { assignmentsIn, isEditable, readEnvFile, withLines, withValues } from '.
 import { ownLinesIn, withOwnLines, withoutOwnLines } from '../../compose/local-settings/own-lines.js'
 import { digest, fileDigest } from '../../lib/fingerprint.js'
 import type { InitArtifact } from '../../plugins/artifact-schema.js'
-import { isBlank, keyNames, newValues } from './generated-keys.js'
+import { isBlank, newValues } from './generated-keys.js'
+import { keyNames } from './key-names.js'
 import type { Artifact } from './kind.js'
 
 // What sitectl writes into a copied env file.

@@ -5,7 +5,7 @@ import { digest, fileDigest } from '../../lib/fingerprint.js'
 import { unique } from '../../lib/lists.js'
 import { isEnvFile } from './copy.js'
 import { exampleOf, readCopy } from './env-copy.js'
-import { keyNames } from './generated-keys.js'
+import { keyNames } from './key-names.js'
 import type { Artifact, ArtifactUses } from './kind.js'
 
 /** These have "env" in their name, as env.php does, but another syntax. */

@@ -3,6 +3,7 @@ import { resolve } from 'node:path'
 import { type Assignment, assignmentsIn, readEnvFile } from '../../compose/env-file.js'
 import { digest, fileDigest } from '../../lib/fingerprint.js'
 import { type GeneratedKey, generatedKeysOf, type InitArtifact } from '../../plugins/artifact-schema.js'
+import { keyNames } from './key-names.js'
 import type { Artifact, Credential } from './kind.js'
 
 // The keys of an env file that `generate` lists.
@@ -71,10 +72,6 @@ export function fingerprintAt(dir: string, path: string): string | undefined {
 export function valueAt(dir: string, path: string): string | undefined {
   const [, file, key] = /^(.+):(.+)$/.exec(path) ?? []
   return file && key && generatedValues({ path, generate: [key] }, readEnvFile(resolve(dir, file))).get(key)
-}
-
-export function keyNames(artifact: InitArtifact): string[] {
-  return generatedKeysOf(artifact).map(({ key }) => key)
 }
 
 /** Keys that `same_as` joins have one value, whichever of them still holds it. */
