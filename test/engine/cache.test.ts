@@ -31,7 +31,7 @@ function cacheFile(sandbox) {
 const write = (files) => (site) => site.write(files)
 const compose = (args) => (site) => site.compose(args)
 
-test.for([
+const CHANGES = [
   ['a deleted artifact', (site) => site.remove('cert'), 'init up', 'cert is missing'],
   ['an emptied artifact', write({ cert: '' }), 'init up', 'cert is empty'],
   ['a deleted volume', compose('down -v'), 'init up', '_data is missing'],
@@ -43,7 +43,7 @@ test.for([
   ['an edited env_file', write({ 'app.env': 'C=2\n' }), 'up', 'the configuration of app changed'],
   [
     'an edited included file',
-    write({ 'more.yaml': { services: { more: idle() } } }),
+    write({ 'more.yaml': { services: { more: idle(), extra: idle({ profiles: ['extra'] }) } } }),
     'up',
     'the configuration of more changed',
   ],
@@ -54,7 +54,6 @@ test.for([
     'build up',
     'the Dockerfile or build section of app changed',
   ],
-  ['an edited definition', write({ 'sitectl.yaml': definition() }), 'up', 'the definition changed'],
   [
     'a changed shell variable',
     (site) => Object.assign(site.sandbox.env, { B: 'b' }),
@@ -77,15 +76,21 @@ test.for([
     'a network removed from under stopped containers',
     (site) => site.compose('stop').then(() => site.sandbox.docker('network', 'rm', `${site.sandbox.name}_default`)),
     'up',
-    'app, more: cut off from a network',
+    'app, extra, more: cut off from a network',
   ],
-])('a hit never hides %s', async ([, change, kinds, cause], { sandbox }) => {
+  ['an edited definition', write({ 'sitectl.yaml': definition() }), 'up', 'the definition changed'],
+]
+
+// One site takes all the changes in turn, since starting a site costs more than a change.
+test('a hit never hides a change', async ({ sandbox }) => {
   const site = await startedSite(sandbox)
-  await change(site)
-  const run = await site.up()
-  expect(run).toMatchObject({ cache: 'miss', kinds: kinds.split(' '), causes: expect.stringContaining(cause) })
-  expect(run.conditions.at(-1).status).toBe('True')
-  expect((await site.up()).cache).toBe('hit')
+  for (const [label, change, kinds, cause] of CHANGES) {
+    await change(site)
+    const run = await site.up()
+    expect(run, label).toMatchObject({ cache: 'miss', kinds: kinds.split(' '), causes: expect.stringContaining(cause) })
+    expect(run.conditions.at(-1).status, label).toBe('True')
+    expect((await site.up()).cache, label).toBe('hit')
+  }
 })
 
 test('a hit runs no command, and survives what changes nothing', async ({ sandbox }) => {

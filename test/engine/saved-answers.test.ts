@@ -10,7 +10,7 @@ import { test } from '../support/sandbox.js'
 import { spyOnDocker } from '../support/spy.js'
 import { definition, idle } from '../support/stacks.js'
 
-const SEED = Number(process.env.TEST_SEED ?? 1)
+const SEED = Number(process.env.SEED ?? 1)
 
 /** Each "@" becomes a digit, so a change keeps the size of its file. */
 const FILES = {
@@ -86,9 +86,9 @@ function loader(sandbox, files) {
   const site = sandbox.site(files)
   const spy = spyOnDocker(sandbox)
   const env = { ...sandbox.env, ...spy.env, PWD: site.dir }
-  const load = async (more = {}) => {
+  const load = async (more = {}, standIn = undefined) => {
     const before = spy.calls().length
-    const { json } = await readModel(openProject({ dir: site.dir, env: { ...env, ...more } }))
+    const { json } = await readModel({ ...openProject({ dir: site.dir, env: { ...env, ...more } }), standIn })
     return { json: json?.trim(), asked: spy.calls().length > before }
   }
   return { site, env, load }
@@ -136,6 +136,35 @@ test('after any change of an input, the model is what Compose would print', { ta
     for (const name of hiding) delete shell[name]
     if (hiding.length > 0) await load(shell)
   }
+})
+
+test('label files and watched links count too, and a stand-in has an answer of its own', async ({ sandbox }) => {
+  const app = idle({ label_file: 'labels', develop: { watch: [{ path: 'link', action: 'sync', target: '/to' }] } })
+  const { site, load } = loader(sandbox, {
+    'compose.yaml': { services: { app } },
+    labels: 'a=one',
+    'x/a': '',
+    'y/a': '',
+  })
+  symlinkSync(site.path('x'), site.path('link'))
+  await load()
+  expect((await load()).asked).toBe(false)
+  site.write({ labels: 'a=two' })
+  expect((await load()).json).toContain('"a": "two"')
+  rmSync(site.path('link'))
+  symlinkSync(site.path('y'), site.path('link'))
+  expect((await load()).json).toContain(site.path('y'))
+
+  const standIn = {
+    file: site.path('compose.override.yml'),
+    text: 'services: { app: { env_file: a.env, user: $WHO } }',
+  }
+  site.write({ 'a.env': 'A=one' })
+  await load({ WHO: 'me' }, standIn)
+  expect([(await load({ WHO: 'me' }, standIn)).asked, (await load()).asked]).toEqual([false, false])
+  expect((await load({ WHO: 'you' }, standIn)).json).toContain('"user": "you"')
+  site.write({ 'a.env': 'A=two' })
+  expect((await load({ WHO: 'you' }, standIn)).json).toContain('"A": "two"')
 })
 
 test('in case of doubt, Compose is asked every time', async ({ sandbox }) => {

@@ -12,7 +12,8 @@ export function script(text, more = {}) {
 }
 
 export function probe(test = 'true', more = {}) {
-  const healthcheck = { test, interval: '300ms', timeout: '20s', retries: 2, ...more }
+  // Each probe starts a process in the container, for as long as the test lasts.
+  const healthcheck = { test, interval: test === 'true' ? '1s' : '300ms', timeout: '20s', retries: 2, ...more }
   // During the start period, newer engines probe only every 5 s. Older ones refuse the setting.
   if (healthcheck.start_period && Number(inject('apiVersion')) >= 1.44)
     healthcheck.start_interval ??= healthcheck.interval

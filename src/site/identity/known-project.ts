@@ -1,9 +1,12 @@
+import { existsSync } from 'node:fs'
 import { readModel } from '../../compose/load.js'
 import { type ComposeProject, openProject } from '../../compose/project.js'
 import { type Container, listContainers } from '../../docker/containers.js'
 import { withEngine } from '../../docker/engine.js'
+import { readJson } from '../../lib/read-json.js'
 import type { Checkout } from '../../state/checkout.js'
-import { readRecord } from '../../state/record.js'
+import { recordFile } from '../../state/files.js'
+import type { CheckoutRecord } from '../../state/record.js'
 import { holdsOwnValues } from '../own-values/marks.js'
 import { isSameFolder } from './folders.js'
 import { mayKeepName } from './kept-name.js'
@@ -20,12 +23,17 @@ export interface KnownProject extends ComposeProject {
 export async function knownProject(checkout: Checkout, checkOwner: boolean): Promise<KnownProject | undefined> {
   const { dir } = checkout
   const project = openProject(checkout)
-  const record = readRecord(dir)
-  if (record === 'damaged' || (record && isSameFolder(record, dir) === false) || mayKeepName(dir)) return undefined
-  if (holdsOwnValues(project)) return undefined
+  // Its schema takes longer to load than the rest of this, and whatever is odd in it leads to the full check.
+  const record = readJson(recordFile({ dir })) as CheckoutRecord | undefined
+  const isOdd = record ? record.version !== 1 || !isOwnRecord(record, dir) : existsSync(recordFile({ dir }))
+  if (isOdd || mayKeepName(dir) || holdsOwnValues(project)) return undefined
   const name = project.name ?? (await readModel(project)).model?.name
   // With an env file missing, the model can have another name than the site.
   if (!name || (!project.name && name !== (record?.project?.name ?? name))) return undefined
   const containers = checkOwner ? await withEngine(project, (engine) => listContainers(engine, name)) : []
   return containers.every(({ workingDir = dir }) => workingDir === dir) ? { ...project, containers } : undefined
+}
+
+function isOwnRecord(record: CheckoutRecord, dir: string): boolean {
+  return record.dir === dir && typeof (record.folderId ?? '') === 'string' && isSameFolder(record, dir) !== false
 }
