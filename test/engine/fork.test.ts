@@ -5,6 +5,7 @@ import { test } from '../support/sandbox.js'
 import {
   built,
   definition,
+  freePort,
   idle,
   lockingDatabase,
   lockingSite,
@@ -185,24 +186,26 @@ test('an existing checkout keeps its files and its data', async ({ sandbox }) =>
 
 test('a site outside git is copied, and a volume that lies in a folder is never written twice', async ({ sandbox }) => {
   const inFolder = (device) => ({ driver_opts: { type: 'none', o: 'bind', device } })
+  const port = await freePort()
   const shared = sandbox.site({ file: 'shared' }, 'shared')
   const site = sandbox.site({
     'compose.yaml': {
       services: {
         db: idle({ volumes: [`./pgdata:${PGDATA}`] }),
-        web: idle({ volumes: ['shared:/shared', 'data:/data'] }),
+        web: idle({ volumes: ['shared:/shared', 'data:/data'], ports: [`${port}:80`] }),
       },
       volumes: { shared: inFolder(shared.dir), data: {} },
     },
     'pgdata/row': 'row',
     'ünï code/file': 'code',
   })
-  await site.up()
+  await site.compose('up -d')
   await site.exec('web', 'echo data > /data/file')
-  await site.ok('compose stop')
+  await site.compose('stop')
 
   const result = await site.json(['fork', `../new folder/${sandbox.name}-copy`])
   const copy = sandbox.site({}, `new folder/${sandbox.name}-copy`)
+  expect(result.urls[0].url).not.toContain(`:${port}`)
   expect(result.leftOut).toEqual([{ name: 'shared', reason: 'same-place' }])
   expect(await copy.exec('web', 'cat /data/file /shared/file')).toBe('data\nshared')
   expect([copy.read('pgdata/row'), copy.read('ünï code/file')]).toEqual(['row', 'code'])
@@ -249,4 +252,26 @@ test('a site in a subfolder is forked to another branch', async ({ sandbox }) =>
   expect(result).toMatchObject({ project: { dir: copy.dir }, leftOut: [{ name: 'old', reason: 'no-such-store' }] })
   expect(await copy.exec('db', 'echo $COLOUR $(cat /data/row) $(ls /new)')).toBe('green row')
   expect([await status(repository), await status(copy)]).toEqual(['', ''])
+})
+
+test("the copy gets a context like the source's, and a name of its own whatever sets the source's", async ({
+  sandbox,
+}) => {
+  const site = sandbox.site({
+    '.env': `COMPOSE_PROJECT_NAME=${sandbox.name}\n`,
+    'stack.yml': { services: { db: idle({ volumes: [`./pgdata:${PGDATA}`, 'data:/data'] }) }, volumes: { data: {} } },
+    'pgdata/.gitignore': '*\n!.gitignore\n',
+  })
+  await commit(site)
+  await site.ok(`config set-context main --project-dir ${site.dir} --compose-file stack.yml`)
+  await site.up()
+  await site.ok(['exec', '-T', 'db', 'sh', '-c', `echo row | tee /data/row ${PGDATA}/row`])
+  site.write({ 'pgdata/.gitignore': '*\n' })
+
+  const { stderr } = await site.ok('fork ../review', { env: { COMPOSE_PROJECT_NAME: sandbox.name } })
+  expect(stderr).toContain('COMPOSE_PROJECT_NAME in this shell names the source')
+  const inCopy = (script) => site.ok(['--context', 'review', 'exec', '-T', 'db', 'sh', '-c', script])
+  expect((await inCopy(`cat /data/row ${PGDATA}/row; rm /data/row`)).stdout).toBe('row\nrow')
+  expect((await site.ok('exec -T db cat /data/row')).stdout).toBe('row')
+  expect(await status(sandbox.site({}, 'review'))).toBe('')
 })

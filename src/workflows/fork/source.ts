@@ -3,7 +3,10 @@ import { isAlive } from '../../docker/containers.js'
 import { SitectlError } from '../../lib/errors.js'
 import { claimProject } from '../../reconcile/claim.js'
 import { checkNoUnfinishedRestore, checkOwnership } from '../../reconcile/guards.js'
+import { chooseMoves } from '../../reconcile/moves/choose.js'
+import { observeSite } from '../../reconcile/observe/observe-site.js'
 import { readWholeSite } from '../../reconcile/observe/whole-site.js'
+import { withSurvey } from '../../reconcile/observe/with-survey.js'
 import type { Run } from '../../reconcile/run.js'
 import { contentsOf, type SnapshotContents } from '../../reconcile/snapshots/contents.js'
 import { observeDeclaredArtifacts } from '../../site/artifacts/observe.js'
@@ -11,7 +14,8 @@ import { artifactUses, credentialsAmong } from '../../site/artifacts/uses.js'
 import { guardedData, lostCredentials, secretLostError } from '../../site/data/credentials.js'
 import { surveyData } from '../../site/data/survey.js'
 import type { SiteFacts } from '../../site/facts.js'
-import { knowsCredentials } from '../../state/record.js'
+import { type CheckoutRecord, knowsCredentials } from '../../state/record.js'
+import { recordOwnership } from '../../state/record-changes.js'
 
 /** The site that is forked. */
 export interface Source {
@@ -39,7 +43,7 @@ export async function openSource(run: Run): Promise<Source> {
     if (lost.length > 0 && guarded.length > 0 && knowsCredentials(found.stored.record))
       throw secretLostError(lost, guarded, found.identity.name, new Map())
   })
-  const facts = { ...found, stored: { record, damaged: false } }
+  const facts = { ...found, stored: { record: record.uses ? record : await recordUses(run, record), damaged: false } }
   const dataFolders = survey.stores.flatMap(({ kind, source }) =>
     kind === 'folder' ? [resolve(checkout.dir, source)] : [],
   )
@@ -54,4 +58,17 @@ function checkCanStartAgain({ live }: SiteFacts): void {
     code: 'SourceMoved',
     advice: ['Start it in its new place, then fork again: sitectl up'],
   })
+}
+
+/** No up has noted this site's ports and fixed names yet. While it is stopped, the copy would take them. */
+async function recordUses(run: Run, record: CheckoutRecord): Promise<CheckoutRecord> {
+  try {
+    const options = { noSnapshot: true }
+    const { moves, uses } = await chooseMoves(run, await withSurvey(run, await observeSite(run), options), options)
+    return moves.length === 0 ? recordOwnership(record, { uses }) : record
+  } catch (error) {
+    // A site whose files do not load can still be copied to a branch where they do.
+    if (error instanceof SitectlError && !run.site.checkout.signal?.aborted) return record
+    throw error
+  }
 }

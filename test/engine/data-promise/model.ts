@@ -5,8 +5,6 @@ import { BRANCHES, createOrigin, dataFolder, fixedVolumeName } from './site.js'
 
 /** What the user knows: the checkouts, and whose rows are in which store. It starts with checkout A in 1/shop. */
 export async function createWorld(sandbox) {
-  // Ports do not move under CI.
-  delete sandbox.env.CI
   const world = {
     sandbox,
     origin: await createOrigin(sandbox),
