@@ -40,9 +40,10 @@ export abstract class PassThroughCommand extends SiteCommand {
   /** Tells the entry point to keep oclif away from the arguments. */
   static readonly passesThrough = true
   static override strict = false
+  static override usage = '[ARGUMENT...]'
   static override enableJsonFlag = false
   static override baseFlags: typeof SiteCommand.baseFlags = {
-    context: { ...contextFlag, description: 'Goes before the name of the plugin.' },
+    context: { ...contextFlag, hidden: true },
   }
 
   protected override async contextName(): Promise<string | undefined> {
