@@ -15,7 +15,7 @@ export function benchmarkCommands(bench) {
       'sitectl.yaml': { create_definitions: [{ name: 'default', commands }] },
     })
     site.run('sitectl up')
-    const [ours, theirs] = race(41, [
+    const [ours, theirs] = race(21, [
       () => site.run('sitectl nothing'),
       () => [NODE, `docker compose exec -T ${service} true`].map((each) => site.run(each)),
     ])

@@ -26,7 +26,7 @@ writeFileSync('oclif.manifest.json', JSON.stringify(plugin.manifest))
 // Types for plugin authors, from the same source.
 execFileSync('node_modules/.bin/tsc', ['--project', 'tsconfig.types.json'], { stdio: 'inherit' })
 
-// The libraries' types that those use go with them, so that the package needs no dependencies.
+// Only what index.d.ts leads to is shipped. That includes the libraries' types, so the package needs no dependencies.
 const listing = [
   '--ignoreConfig',
   '--listFilesOnly',
@@ -36,9 +36,13 @@ const listing = [
   'node',
   'dist/types/index.d.ts',
 ]
-for (const file of execFileSync('node_modules/.bin/tsc', listing, { encoding: 'utf8' }).split('\n')) {
+const used = execFileSync('node_modules/.bin/tsc', listing, { encoding: 'utf8' }).split('\n')
+for (const file of readdirSync('dist/types', { recursive: true }).filter((name) => name.endsWith('.d.ts'))) {
+  if (!used.some((each) => each.endsWith(`/dist/types/${file}`))) rmSync(`dist/types/${file}`)
+}
+for (const file of used) {
   const [, path, library] = /.*\/node_modules\/(((?:@[^/]+\/)?[^/]+)\/.*)/.exec(file) ?? []
-  if (!library || /^(@types\/node|undici-types|@?typescript)/.test(library)) continue
+  if (!library || file.startsWith(`${root}dist/`) || /^(@types\/node|undici-types|@?typescript)/.test(library)) continue
   for (const each of [path, `${library}/package.json`])
     cpSync(`node_modules/${each}`, `dist/types/node_modules/${each}`)
 }

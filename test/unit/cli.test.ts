@@ -1,9 +1,12 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { createRequire } from 'node:module'
+import { join } from 'node:path'
 import { expect } from 'vitest'
 import { SHORT_VERBS } from '../../src/cli/route.js'
 import { SITECTL } from '../support/folder.js'
 import { offlineTest as test } from '../support/sandbox.js'
+
+const fromPackage = createRequire(join(realpathSync(SITECTL), '../../package.json'))
 
 test.for([
   ['confg view', 'config view'],
@@ -57,7 +60,7 @@ test('bash completes commands and flags', async ({ sandbox }) => {
 })
 
 test('the package exports the JSON Schemas and the API for authors', async () => {
-  const resolve = createRequire(realpathSync(SITECTL)).resolve
+  const resolve = fromPackage.resolve
   const schema = JSON.parse(readFileSync(resolve('sitectl/schema/plugin.json'), 'utf8'))
   const { images } = schema.properties.create_definitions.items.properties
   expect(images.items).toMatchObject({
@@ -70,5 +73,5 @@ test('the package exports the JSON Schemas and the API for authors', async () =>
 })
 
 test('the package has no dependencies, so no range can reach a release that needs a newer Node', () => {
-  expect(createRequire(realpathSync(SITECTL))('sitectl/package.json').dependencies).toBeUndefined()
+  expect(fromPackage('sitectl/package.json').dependencies).toBeUndefined()
 })
