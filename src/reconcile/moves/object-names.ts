@@ -48,7 +48,8 @@ export async function moveObjectNames(situation: Situation): Promise<Move[]> {
 function nameFor(kind: NamedKind, from: string, { others, model, own }: Situation): string {
   const declared = Object.entries(own[kind] ?? {}).find(([, value]) => value === from)?.[0] ?? from
   const namesake = Object.keys(own.names ?? {}).find((each) => model.name.startsWith(`${each}-`))
-  const suffix = model.name.slice(namesake ? namesake.length + 1 : 0)
+  // A tag such as "2" may be a real version of the image.
+  const suffix = model.name.slice(namesake && kind !== 'images' ? namesake.length + 1 : 0)
   const isUntagged = kind === 'images' && repositoryOf(declared) === declared
   const existing = { ...others, images: [] }
   return freeName(`${declared}${isUntagged ? ':' : '-'}${suffix}`, [
