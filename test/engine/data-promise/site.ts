@@ -54,7 +54,10 @@ function filesOf({ services, declaresFolder }, sandbox, port) {
     'compose.yaml': {
       services: {
         ...Object.fromEntries(Object.entries(services).map(([name, kind]) => [name, database(kind)])),
-        web: script(WEB, { ports: [`127.0.0.1:${port}:80`], ...probe('wget -qO- 127.0.0.1', { retries: 50 }) }),
+        web: script(WEB, {
+          ports: [`127.0.0.1:${port}:80`],
+          ...probe('wget -qO- 127.0.0.1', { retries: 50, interval: '1s' }),
+        }),
       },
       volumes: {
         ...(kinds.includes('volume') && { data: {} }),
