@@ -9,7 +9,7 @@ import { exampleNamesFor, originalOf } from './guesses.js'
 const NO_SETTINGS = '**/{node_modules,vendor,venv,test,tests,spec,e2e,fixtures,doc,docs,example,examples,.*}/**/*'
 /** Settings of the developer's tools and of other stages, which a local site does not read. */
 const NOT_THE_SITES =
-  /php(unit|cs|stan|md)|php.cs|psalm|behat|infection|lint|compose|(^|[._-])(test(ing)?|ci|prod(uction)?|staging|deploy)([._-]|$)/i
+  /php(unit|cs|stan|md)|php.cs|psalm|behat|infection|lint|compose[^/]*$|(^|[/._-])(test(ing)?|ci|prod(uction)?|staging|deploy)([/._-]|$)/i
 const DEEPEST = 4
 
 export function findExample(file: string): string | undefined {
@@ -23,7 +23,7 @@ export function findExample(file: string): string | undefined {
 export async function copiesInFolders(dir: string, folders: string[]): Promise<string[]> {
   const examples = folders.flatMap((cwd) => filesIn(cwd, ['**/*{example,sample,dist,template,default}*']))
   const files = unique(examples.flatMap((example) => originalOf(example) ?? [])).filter(
-    (file) => !NOT_THE_SITES.test(basename(file)) && ifAllowed(() => findExample(file)),
+    (file) => !NOT_THE_SITES.test(relative(dir, file)) && ifAllowed(() => findExample(file)),
   )
   const anyNameBeside = (file: string): string => join(dirname(file), `any-name${extname(file)}`)
   const asked = unique([...files, ...files.map(anyNameBeside)]).map((file) => relative(dir, file))
