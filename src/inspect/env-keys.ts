@@ -29,7 +29,7 @@ const SERVER_WORDS = {
 }
 
 const PLACEHOLDER =
-  /change.?(me|this|it)|(to.?be|should.?be|please|must).?(chang|updat|replac)|replace|^(your|my|some|enter|insert|put|add|fill|generate)[-_ ]|^(your|my|some|super|top|very)?.?(secret|password|passwd|pass|key|token|salt)(.?(key|here|\d+))?$|[-_ ]here$|placeholder|insecure|not.?(so.?)?secret|^(example|sample|dummy|todo|tbd|foo|bar)\b|^x{3,}$|^\*{3,}$|^\.{3}$|^<.*>$|^\{\{.*\}\}$|^\[.*\]$/i
+  /change.?(me|this|it)|(to.?be|should.?be|please|must).?(chang|updat|replac)|replace|^(your|my|some|enter|insert|put|add|fill|generate)[-_ ]|^(your|my|some|super|top|very)?.?(secret|password|passwd|pass|key|token|salt)(.?(key|here|\d+))?$|[-_ ]here$|placeholder|insecure|not.?(so.?)?secret|^(example|sample|dummy|todo|fixme|tbd|foo|bar)\b|^[x*.?-]{3,}$|^<.*>$|^\{\{.*\}\}$|^\[.*\]$/i
 
 /** Words that tell of something that somebody else issues or has to know. */
 const OUTSIDE_WORDS =

@@ -13,7 +13,7 @@ export interface FirstRunCall extends GuideCall {
   kind: 'routine' | 'account' | 'key' | 'other'
 }
 
-const MIGRATES =
+export const MIGRATES =
   /(^|[ :])migrate( |$)|\bdb:(setup|prepare|create|schema:load)\b|\bdb upgrade\b|\bupgrade head$|\becto\.(setup|migrate)\b/
 const KINDS: [RegExp, FirstRunCall['kind']][] = [
   [/createsuperuser|\bcreate[-_: ]?(admin|user)|\b(user|admin)s?[-_: ](create|add)\b/i, 'account'],
@@ -27,16 +27,13 @@ const KINDS: [RegExp, FirstRunCall['kind']][] = [
 ]
 
 export function firstRunCalls(guides: GuideLine[], composeFiles: string[], model: Model): FirstRunCall[] {
-  const jobs = Object.entries(model.services).map(([name, { entrypoint, command }]) =>
-    [name, entrypoint ?? [], command ?? []].flat().join(' '),
-  )
-  const migratesItself = jobs.some((job) => /migrat/.test(job) || MIGRATES.test(job))
+  const jobs = commandLines(model)
   const calls = callsFor(guides, composeFiles).flatMap((call): FirstRunCall[] => {
     const [service = '', ...command] = call.words
     const text = command.join(' ')
     const [, kind] = KINDS.find(([pattern]) => pattern.test(text)) ?? []
     if (!kind || !['run', 'exec'].includes(call.verb) || !Object.hasOwn(model.services, service)) return []
-    return (migratesItself && MIGRATES.test(text)) || jobs.some((job) => job.includes(text))
+    return (migratesItself(model) && MIGRATES.test(text)) || jobs.some((job) => job.includes(text))
       ? []
       : [{ ...call, service, command, kind }]
   })
@@ -47,4 +44,15 @@ export function firstRunCalls(guides: GuideLine[], composeFiles: string[], model
 /** The same call through sitectl. */
 export function sitectlText({ verb, service, command }: FirstRunCall): string {
   return ['sitectl', verb, ...(verb === 'run' ? ['--rm'] : []), service, ...command].join(' ')
+}
+
+export function migratesItself(model: Model): boolean {
+  return commandLines(model).some((line) => /migrat/.test(line) || MIGRATES.test(line))
+}
+
+/** Each service's name with its command. */
+function commandLines({ services }: Model): string[] {
+  return Object.entries(services).map(([name, { entrypoint, command }]) =>
+    [name, entrypoint ?? [], command ?? []].flat().join(' '),
+  )
 }

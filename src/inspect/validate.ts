@@ -34,7 +34,14 @@ import {
 } from './rules/dependencies.js'
 import { scriptWithCrlf, secretNotIgnored, secretUnreadable, userLeftToImage } from './rules/files.js'
 import { invalidImage, obsoleteVersion, swarmOnly, unpinnedImage } from './rules/services.js'
-import { blankDatabasePassword, localAddress, missingValue, quotedDefault, requiredVariable } from './rules/settings.js'
+import {
+  blankDatabasePassword,
+  localAddress,
+  missingValue,
+  placeholderInCopy,
+  quotedDefault,
+  requiredVariable,
+} from './rules/settings.js'
 import { incompleteStack, portUsedTwice, setupStep } from './rules/setup.js'
 
 const RULES: Rule[] = [
@@ -53,6 +60,7 @@ const RULES: Rule[] = [
   missingDockerfile,
   missingExternal,
   missingValue,
+  placeholderInCopy,
   blankDatabasePassword,
   quotedDefault,
   localAddress,

@@ -26,6 +26,10 @@ const HEALTHY_DB = after('db', 'service_healthy')
 const ROOT_FILE = { environment: { MARIADB_ROOT_PASSWORD_FILE: '/run/secrets/one' }, secrets: ['one'] }
 const SECRETS = { secrets: { one: { file: 'one' }, two: { file: 'two' } } }
 const JOB = { web: app(), job: app() }
+const copying = (path, example) => ({
+  ...defined({ init_artifacts: [{ path, copy_from: 'example' }] }, { web: app({ volumes: ['.:/app'] }) }),
+  example,
+})
 const mounting = (text) => ({ ...compose({ web: app({ volumes: ['./init:/init', './run:/run.sh'] }) }), ...text })
 
 // Each row: the one finding, the files that cause it, and their nearest passing neighbour.
@@ -125,6 +129,22 @@ test.for([
     compose({ web: { build: 'app' } }),
     { ...compose({ web: { build: 'app' } }), 'app/dockerfile': '' },
   ],
+  [
+    'warning setup-step',
+    { ...compose(JOB), 'install.sh': 'docker compose build' },
+    { ...compose(JOB), 'install.sh': 'docker compose build', 'README.md': 'Run `docker compose up`.' },
+  ],
+  [
+    'warning setup-step',
+    { ...compose(JOB), 'README.md': '## Running\n\n    ./run manage migrate\n' },
+    { ...compose({ ...JOB, migrate: app() }), 'README.md': '## Running\n\n    ./run manage migrate\n' },
+  ],
+  [
+    'warning missing-value',
+    copying('.env', 'A_TOKEN=\n'),
+    copying('.env', [...'ABCDEFGHI'].map((letter) => `${letter}_TOKEN=\n`).join('')),
+  ],
+  ['warning missing-value', copying('a.yml', "secret-key: '!changeme!'\n"), copying('a.yml', '# secret: changeme\n')],
   [
     'warning port-used-twice services.b.ports',
     compose({ a: app({ ports: ['80:80'] }), b: app({ ports: ['80:80'] }) }),

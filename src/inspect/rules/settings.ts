@@ -17,6 +17,7 @@ import {
 } from '../env-keys.js'
 import type { RuleResult, Subject } from '../finding.js'
 import { activeEnvFiles, type Preview } from '../preview.js'
+import { readSmallText } from '../small-text.js'
 
 /** An env file that is copied from an example. Until it exists, the example is read. */
 interface CopiedSettings {
@@ -30,6 +31,8 @@ const REQUIRED_PASSWORD = /^(POSTGRES_PASSWORD|(MYSQL|MARIADB)_ROOT_PASSWORD|(MS
 const OTHER_WAY_IN = /ALLOW_EMPTY_\w*PASSWORD|RANDOM_ROOT_PASSWORD|HOST_AUTH_METHOD|PASSWORD_(FILE|HASH)$/
 const LOCAL_ADDRESS = /^(\w[\w+:]*:\/\/([^@/]*@)?)?(localhost|127\.0\.0\.1)([:/]|$)|^\/(var\/)?run\//
 const OWN_ADDRESS = /(^|_)(DOMAIN|HOSTNAME|(BASE|APP|SITE|PUBLIC|ROOT|EXTERNAL)_URL)$/
+const ENV_NAME = /(^|[./])env\b/
+const MOST_NEEDED = 8
 const STEP = { severity: 'warning', kind: 'step', at: [] } satisfies Partial<RuleResult>
 
 export function requiredVariable({ unset }: Preview): RuleResult[] {
@@ -49,7 +52,10 @@ export function missingValue(subject: Subject): RuleResult[] {
   const isReported = ({ key }: EnvKey): boolean => subject.preview.unset.some(({ name }) => name === key)
   return copiedSettings(subject).flatMap(({ path, placeOf, keys }): RuleResult[] => {
     const lacking = keys.filter((each) => needsValue(each, keys) && !isOptional(each))
-    const wanted = lacking.filter((each) => !hasDefault(each) && !isReported(each))
+    const open = lacking.filter((each) => !hasDefault(each) && !isReported(each))
+    // So many blanks are a list of all that the application can connect to.
+    const isList = open.filter(({ value }) => value === '').length > MOST_NEEDED
+    const wanted = open.filter(({ value, comment }) => !isList || value !== '' || /\brequired\b/i.test(comment))
     const [first] = wanted
     if (!first) return []
     const commands = unique(wanted.flatMap(({ comment }) => /generate\b.*`([^`]+)`/i.exec(comment)?.[1] ?? []))
@@ -61,6 +67,27 @@ export function missingValue(subject: Subject): RuleResult[] {
         place: placeOf(first),
         message: `Only you can supply ${abridge(namesOf(wanted), 12)} in ${path}.`,
         fix: `Set what the site needs, and delete the other lines from ${path}.${hint}`,
+      },
+    ]
+  })
+}
+
+/** `generate` works only on env files. */
+export function placeholderInCopy({ site: { checkout, definition } }: Subject): RuleResult[] {
+  return (definition.init_artifacts ?? []).flatMap(({ path, copy_from }): RuleResult[] => {
+    if (!copy_from || ENV_NAME.test(path)) return []
+    const source = statIfPresent(resolve(checkout.dir, path))?.size ? path : copy_from
+    const lines = readSmallText(resolve(checkout.dir, source)).split('\n')
+    const names = lines.map((line) => /^\s*([\w.-]+)\s*[:=]\W*change.?me\W*$/i.exec(line)?.[1] ?? '')
+    const found = names.filter((name) => holdsSecret(name))
+    if (found.length === 0) return []
+    return [
+      {
+        ...STEP,
+        rule: 'missing-value',
+        place: `${source}:${names.indexOf(found[0] ?? '') + 1}`,
+        message: `${path} has a placeholder for ${abridge(unique(found))}.`,
+        fix: 'Put a value of your own there.',
       },
     ]
   })
@@ -153,7 +180,7 @@ function copiedSettings({ site: { checkout, definition }, model, preview }: Subj
   const copies = (definition.init_artifacts ?? []).flatMap((artifact): CopiedSettings[] => {
     const file = resolve(dir, artifact.path)
     const isPassed = activeEnvFiles(preview, model).some((each) => each.file === file)
-    if (!artifact.copy_from || !(isPassed || envFiles.includes(file) || /(^|[./])env\b/.test(artifact.path))) return []
+    if (!artifact.copy_from || !(isPassed || envFiles.includes(file) || ENV_NAME.test(artifact.path))) return []
     const source = statIfPresent(file)?.size ? file : resolve(dir, artifact.copy_from)
     const isReadWhole = isPassed || !preview.raw || mounts.some(({ path }) => isWithin(path, file))
     const isUsed = (key: string): boolean =>

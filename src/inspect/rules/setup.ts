@@ -12,7 +12,7 @@ import { readRecord } from '../../state/record.js'
 import { type ComposeCandidate, findComposeCandidates } from '../compose-candidates.js'
 import { type ServerKind, serverKindOf, serversOf } from '../env-keys.js'
 import type { RuleResult, Subject } from '../finding.js'
-import { firstRunCalls, sitectlText } from '../first-run.js'
+import { firstRunCalls, MIGRATES, migratesItself, sitectlText } from '../first-run.js'
 import { callsFor, commandsInHeader, type GuideLine, readGuides } from '../guides.js'
 import { readSmallText } from '../small-text.js'
 
@@ -31,7 +31,7 @@ export function setupStep(subject: Subject): RuleResult[] {
   const done = commandsOf(site.definition).map(commandText).join('\n')
   const artifacts = site.definition.init_artifacts ?? []
   const hasKey = artifacts.flatMap(generatedKeysOf).some(({ key }) => key === 'APP_KEY')
-  const step = ({ file, line }: GuideLine, message: string, fix: string): RuleResult => ({
+  const step = ({ file, line }: Pick<GuideLine, 'file' | 'line'>, message: string, fix: string): RuleResult => ({
     ...STEP,
     rule: 'setup-step',
     place: `${file}:${line}`,
@@ -43,6 +43,15 @@ export function setupStep(subject: Subject): RuleResult[] {
     const script = each.primary && !done.includes(each.text) && setupScript(dir, each)
     return script && !runsSameJob(script, site.definition)
   })
+  const migrations = uniqueBy(guides, ({ text }) => text).filter(
+    ({ text, primary }) =>
+      primary && /^(make |\.\/)/.test(text) && MIGRATES.test(text) && !migratesItself(model) && !MIGRATES.test(done),
+  )
+  const isDocumented =
+    scripts.length > 0 || callsFor(guides, files).some(({ primary, verb }) => primary && verb === 'up')
+  const installers = isDocumented
+    ? []
+    : installersBeside(files[0] ?? dir, site.definition).map((file) => shortPath(dir, file))
   const wizards = artifacts
     .flatMap(({ copy_from }) => (copy_from ? commandsInHeader(dir, resolve(dir, copy_from)) : []))
     .filter(({ text }) => /^\S+ .*\b(setup|install|init)$/.test(text) && !done.includes(text))
@@ -62,6 +71,20 @@ export function setupStep(subject: Subject): RuleResult[] {
         'Read it. Run it yourself, or add it to docker_compose_init.',
       ),
     ),
+    ...installers
+      .filter((file) => !done.includes(file))
+      .map((file) =>
+        step(
+          { file, line: 1 },
+          'is an installer, which the project may need first.',
+          'Read it. Run it yourself, or add it to docker_compose_init.',
+        ),
+      ),
+    ...migrations
+      .slice(0, 1)
+      .map((each) =>
+        step(each, `sets the database up with "${each.text}".`, 'Run it after the start, or add it to first_start.'),
+      ),
     ...wizards.map((each) =>
       step(each, `names the set-up command "${each.text}".`, "Run it in the application's service."),
     ),
@@ -156,6 +179,16 @@ function setupScript(dir: string, { text, file }: GuideLine): string | undefined
   const isRun = Boolean(shell) || path.includes('/')
   const script = isRun && SETUP_NAME.test(basename(path)) ? read(posix.normalize(path)) : ''
   return shell || script.startsWith('#!') ? script || undefined : undefined
+}
+
+/** For a project whose instructions are elsewhere. */
+function installersBeside(composeFile: string, definition: CreateDefinition): string[] {
+  return ['install.sh', 'setup.sh', 'bootstrap.sh', 'init.sh']
+    .map((name) => join(dirname(composeFile), name))
+    .filter((file) => {
+      const script = readSmallText(file)
+      return /docker|compose/i.test(script) && !runsSameJob(script, definition)
+    })
 }
 
 /** A script that is a wrapper around a service which the definition runs too. */

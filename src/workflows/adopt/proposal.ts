@@ -94,7 +94,9 @@ function secretNotes({ dir, files }: Survey, artifacts: InitArtifact[]): string[
   const own = files.filter((file) => file.exists && !file.tracked && isPassword(file)).map(({ path }) => path)
   return [
     ...copies.flatMap(({ path, example = '' }) => {
-      const kept = envKeysIn(join(dir, example)).filter(({ key }) => holdsSecret(key) && !generated.includes(key))
+      const kept = envKeysIn(join(dir, example)).filter(
+        ({ key, value }) => holdsSecret(key) && !generated.includes(key) && !/^(true|false)$/i.test(value),
+      )
       const names = (blank: boolean): string =>
         abridge(
           kept.filter(({ value }) => (value === '') === blank).map(({ key }) => key),
