@@ -24,12 +24,7 @@ export interface SavedAnswer {
 /** One file for each way in which a checkout is loaded, so that those ways do not push each other out. */
 export function answerFile({ target, project, words }: Question): string {
   const { COMPOSE_PROJECT_NAME, COMPOSE_FILE, COMPOSE_ENV_FILES, COMPOSE_PROFILES } = target.env
-  // Only their names: a file's name must not let anyone test a guess at a value.
-  const addedBySitectl = Object.keys(target.env).filter(
-    (name) => name !== 'PWD' && target.env[name] !== process.env[name],
-  )
   const way = project && [
-    addedBySitectl.sort(),
     project.dir,
     project.flags,
     project.standIn?.file,
