@@ -136,8 +136,8 @@ test.for([
   ],
   [
     'warning setup-step',
-    { ...compose(JOB), 'README.md': '## Running\n\n    ./run manage migrate\n' },
-    { ...compose({ ...JOB, migrate: app() }), 'README.md': '## Running\n\n    ./run manage migrate\n' },
+    { ...compose(JOB), run: 'docker compose exec web "$@"', 'README.md': '## Running\n\n    ./run manage migrate\n' },
+    { ...compose(JOB), run: 'python "$@"', 'README.md': '## Running\n\n    ./run manage migrate\n' },
   ],
   [
     'warning missing-value',

@@ -43,9 +43,13 @@ export function setupStep(subject: Subject): RuleResult[] {
     const script = each.primary && !done.includes(each.text) && setupScript(dir, each)
     return script && !runsSameJob(script, site.definition)
   })
-  const migrations = uniqueBy(guides, ({ text }) => text).filter(
-    ({ text, primary }) =>
-      primary && /^(make |\.\/)/.test(text) && MIGRATES.test(text) && !migratesItself(model) && !MIGRATES.test(done),
+  const migrations = guides.filter(
+    (each) =>
+      each.primary &&
+      MIGRATES.test(each.text) &&
+      wrapsDocker(dir, each) &&
+      !migratesItself(model) &&
+      !MIGRATES.test(done),
   )
   const isDocumented =
     scripts.length > 0 || callsFor(guides, files).some(({ primary, verb }) => primary && verb === 'up')
@@ -179,6 +183,12 @@ function setupScript(dir: string, { text, file }: GuideLine): string | undefined
   const isRun = Boolean(shell) || path.includes('/')
   const script = isRun && SETUP_NAME.test(basename(path)) ? read(posix.normalize(path)) : ''
   return shell || script.startsWith('#!') ? script || undefined : undefined
+}
+
+/** A README may also tell how to run the application without containers. */
+function wrapsDocker(dir: string, { text, file }: GuideLine): boolean {
+  const script = text.startsWith('make ') ? 'Makefile' : /^\.\/\S+/.exec(text)?.[0]
+  return script !== undefined && /docker/i.test(readSmallText(join(dir, dirname(file), script)))
 }
 
 /** For a project whose instructions are elsewhere. */
