@@ -2,7 +2,7 @@ import { keptDocuments, keptLines } from '../ui/kept.js'
 import { confirmTeardown } from '../ui/prompts.js'
 import { stepDocuments } from '../ui/steps.js'
 import { removedLine, teardownLines } from '../ui/teardown.js'
-import type { RemoveOptions, RemoveOutcome } from '../workflows/remove.js'
+import type { RemoveOptions, RemoveOutcome } from '../workflows/removal-run.js'
 import { dryRunFlag, noSnapshotFlag, yesFlag } from './flags.js'
 import type { Invocation } from './invocation.js'
 

@@ -71,6 +71,11 @@ export function withLines(content: Buffer, lines: Buffer[]): Buffer {
   return Buffer.concat([content, ...(isOpen ? [newline] : []), ...lines.flatMap((line) => [line, newline])])
 }
 
+/** Matches a use of this variable in a value. */
+export function referenceTo(key: string): RegExp {
+  return new RegExp(String.raw`\$\{?${escapeRegExp(key)}(?!\w)`)
+}
+
 function withValue(content: Buffer, key: string, value: string, mayChange: Choice): Buffer {
   const all = assignmentsIn(content)
   const own = all.filter((each) => each.key === key && each.value !== undefined && mayChange(each))
@@ -83,7 +88,7 @@ function withValue(content: Buffer, key: string, value: string, mayChange: Choic
     }, content)
   }
   const line = Buffer.from(`${key}=${literal(value, '')}`)
-  const reference = new RegExp(String.raw`\$\{?${escapeRegExp(key)}(?!\w)`)
+  const reference = referenceTo(key)
   const user = all.find(({ written }) => !written.startsWith("'") && reference.test(written))
   if (!user) return withLines(content, [line])
   return splice(content, user.start, user.start, Buffer.concat([line, newlineOf(content)]))

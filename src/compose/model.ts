@@ -158,6 +158,12 @@ export function hostMounts(model: Model, service: Service): HostMount[] {
   return [...binds, ...files.map((path) => ({ path, readOnly: true }))]
 }
 
+/** The host paths that any of the model's services mounts. */
+export function mountedHostPaths(model: Model | undefined): string[] {
+  if (!model) return []
+  return Object.values(model.services).flatMap((service) => hostMounts(model, service).map(({ path }) => path))
+}
+
 /** The services whose container this one joins or takes volumes from, by the key that says so. */
 export function sharedServices(service: Service): { key: string; service: string }[] {
   const namespaces = NAMESPACE_KEYS.flatMap((key) =>

@@ -1,6 +1,6 @@
-import { hasErrorCode } from '../lib/errors.js'
 import { LABEL } from './containers.js'
 import type { Engine } from './engine.js'
+import { imagePath, queryImages } from './images.js'
 import type { Labels } from './resources.js'
 
 /** An image with all its names. */
@@ -25,7 +25,7 @@ interface Inspection {
 
 /** `reference` is a name or an id. */
 export async function describeImage(engine: Engine, reference: string): Promise<ImageDetails | undefined> {
-  const image = await engine.find<Inspection>(`${pathOf(reference)}/json`)
+  const image = await engine.find<Inspection>(`${imagePath(reference)}/json`)
   return (
     image && {
       id: image.Id,
@@ -40,20 +40,11 @@ export async function describeImage(engine: Engine, reference: string): Promise<
 
 /** The ids of the images that Compose has built for a project. */
 export async function imagesBuiltFor(engine: Engine, project: string): Promise<string[]> {
-  const filters = encodeURIComponent(JSON.stringify({ label: [`${LABEL}project=${project}`] }))
-  const images = await engine.get<{ Id: string }[]>(`/images/json?filters=${filters}`).catch((error: unknown) => {
-    // The containerd store refuses the whole list while an image comes or goes.
-    if (hasErrorCode(error, 'DockerRefused')) return []
-    throw error
-  })
+  const images = await queryImages<{ Id: string }>(engine, { label: [`${LABEL}project=${project}`] })
   return images.map(({ Id }) => Id)
 }
 
 /** Given a name, the image itself goes only with its last one. */
 export function removeImage(engine: Engine, reference: string): Promise<void> {
-  return engine.remove(pathOf(reference))
-}
-
-function pathOf(reference: string): string {
-  return `/images/${encodeURIComponent(reference).replaceAll('%2F', '/')}`
+  return engine.remove(imagePath(reference))
 }

@@ -125,20 +125,28 @@ export function isSameImageName(one: string, other: string): boolean {
   return short(one) === short(other)
 }
 
+/** `reference` is a name or an id. */
+export function imagePath(reference: string): string {
+  return `/images/${encodeURIComponent(reference).replaceAll('%2F', '/')}`
+}
+
+/** The containerd store refuses the whole list while an image comes or goes. The result is then empty. */
+export function queryImages<T>(engine: Engine, filters: object, query = ''): Promise<T[]> {
+  const path = `/images/json?${query}filters=${encodeURIComponent(JSON.stringify(filters))}`
+  return engine.get<T[]>(path).catch((error: unknown) => {
+    if (hasErrorCode(error, 'DockerRefused')) return []
+    throw error
+  })
+}
+
 function tagOf(name: string): string {
   return /:[^/]+$/.test(name) ? name : `${name}:latest`
 }
 
 async function listImages(engine: Engine, tags: string[]): Promise<Map<string, Image>> {
   if (tags.length === 0) return new Map()
-  const filters = encodeURIComponent(JSON.stringify({ reference: tags }))
-  // The containerd store refuses the whole list while an image comes or goes. Inspecting then tells which.
-  const summaries = await engine
-    .get<Summary[]>(`/images/json?manifests=1&filters=${filters}`)
-    .catch((error: unknown) => {
-      if (hasErrorCode(error, 'DockerRefused')) return []
-      throw error
-    })
+  // Inspecting tells of any that the list lacks.
+  const summaries = await queryImages<Summary>(engine, { reference: tags }, 'manifests=1&')
   return new Map(summaries.flatMap((each) => (each.RepoTags ?? []).map((tag) => [tag, imageOf(each, each.Labels)])))
 }
 
@@ -156,7 +164,7 @@ async function inspectImage(engine: Engine, name: string): Promise<InspectedImag
 }
 
 function readImage(engine: Engine, name: string): Promise<Inspection | undefined> {
-  const path = `/images/${encodeURIComponent(name).replaceAll('%2F', '/')}/json?manifests=1`
+  const path = `${imagePath(name)}/json?manifests=1`
   return engine.find<Inspection>(path).catch((error: unknown) => {
     // No image has a malformed name. Compose says so, and names the service, when it gets there.
     if (hasErrorCode(error, 'DockerRefused') && /invalid reference|no such image/i.test(String(error))) return undefined

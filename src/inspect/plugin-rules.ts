@@ -4,6 +4,7 @@ import ignore from 'ignore'
 import { toDotPath } from 'zod/v4/core'
 import { assignmentsIn, readEnvFile } from '../compose/env-file.js'
 import { isWithin, statIfPresent } from '../lib/files.js'
+import { unique } from '../lib/lists.js'
 import { readJson } from '../lib/read-json.js'
 import { abridge } from '../lib/text.js'
 import { offsetOf } from '../lib/yaml-file.js'
@@ -122,7 +123,7 @@ function unpackedFiles(plugin: Plugin): string[] {
     const isLeftOut = inside.length > 0 && !inside.some((path) => listed.ignores(path))
     return isLeftOut ? [posix.join(relative(plugin.path, folder), '/')] : []
   })
-  return [...new Set([...(listed.ignores(PLUGIN_FILE) ? [] : [PLUGIN_FILE]), ...lacking])]
+  return unique([...(listed.ignores(PLUGIN_FILE) ? [] : [PLUGIN_FILE]), ...lacking])
 }
 
 function filesIn(folder: string): string[] {

@@ -50,3 +50,17 @@ export const GIT_PLACEHOLDERS = ['.gitkeep', '.keep', '.gitignore']
 export function isGitPlaceholder(name: string): boolean {
   return GIT_PLACEHOLDERS.includes(name)
 }
+
+/** What must stay the same when a user's file gets new content. */
+export interface FileToReplace {
+  path: string
+  /** Where the content is, which differs from `path` behind a symlink. */
+  realPath: string
+  mode: number
+}
+
+export function fileToReplace(path: string): FileToReplace {
+  // A new file is private, because it may hold a token.
+  const mode = Number(statIfPresent(path)?.mode ?? 0o600) & 0o7777
+  return { path, realPath: realPathIfPresent(path) ?? path, mode }
+}

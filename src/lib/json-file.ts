@@ -7,5 +7,3 @@ export function writeJson(file: string, value: object, durable: boolean): void {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 })
   writeFileAtomic.sync(file, JSON.stringify(value), { mode: 0o600, fsync: durable })
 }
-
-export { readJson } from './read-json.js'

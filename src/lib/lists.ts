@@ -17,3 +17,7 @@ export function groupBy<T, K>(items: T[], keyOf: (item: T) => K): Map<K, T[]> {
 export function uniqueBy<T>(items: T[], keyOf: (item: T) => unknown): T[] {
   return [...groupBy(items, keyOf).values()].flatMap((group) => group.slice(0, 1))
 }
+
+export function sum(numbers: number[]): number {
+  return numbers.reduce((total, each) => total + each, 0)
+}

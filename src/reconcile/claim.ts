@@ -83,7 +83,7 @@ export async function claimForReconcile(
     fingerprint === undefined ? [] : [{ ...rest, fingerprint }],
   )
   // Until the project is claimed, its data has not been looked at either.
-  const known = isSettled(observation) ? recordCredentials(claimed, present) : claimed
+  const known = isIdentityCertain(observation) ? recordCredentials(claimed, present) : claimed
   const compared = recordExampleKeys(known, exampleKeysHad(live.artifacts))
   const record = recordFirstStartDue(compared, firstStartCauses(observation).length > 0)
   return {
@@ -123,7 +123,7 @@ export function recordHoldings(site: Site, facts: SiteFacts, survey: DataSurvey,
     unfinishedRestore: brokenStores(facts, survey.stores).length > 0 ? record.unfinishedRestore : undefined,
     formerDirs: record.formerDirs?.filter((dir) => startedFrom.some((folder) => isWithin(dir, folder))),
     credentialsUnknown: knowsCredentials(record) ? undefined : true,
-    ...(name && isSettled(facts) && holdingsOf({ ...survey, ...live, name, record, now: Date.now() })),
+    ...(name && isIdentityCertain(facts) && holdingsOf({ ...survey, ...live, name, record, now: Date.now() })),
   }
   return recordFolder(facts, { ...ownership, ...more })
 }
@@ -135,6 +135,6 @@ function recordFolder({ identity, stored }: SiteFacts, ownership: Ownership): Ch
 }
 
 /** Whether the project's name and stores are certain. */
-function isSettled({ identity }: SiteFacts): boolean {
+function isIdentityCertain({ identity }: SiteFacts): boolean {
   return !identity.provisional && identity.loaded?.model !== undefined
 }

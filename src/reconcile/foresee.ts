@@ -13,17 +13,17 @@ export async function foresee(
   found: Observation,
   options: ReconcileOptions = {},
 ): Promise<Surveyed & { drift: ConfigDrift }> {
-  const look = async (observation: Observation): Promise<Surveyed & { drift: ConfigDrift }> => {
+  const complete = async (observation: Observation): Promise<Surveyed & { drift: ConfigDrift }> => {
     const [surveyed, drift] = await Promise.all([withSurvey(run, observation, options), readConfigDrift(observation)])
     return { ...surveyed, drift }
   }
-  const first = await look(found)
+  const first = await complete(found)
   // As in a real run, a site that has nothing to do is left as it is.
   if (makePlan(first, options).steps.length === 0) return first
   const { moves, own } = await chooseMoves(run, first, options)
   if (moves.length === 0) return first
   const settled = await observe(run, { entry: found.stored.entry, adopt: options.adopt, preview: true, own })
-  return { ...(await look(settled)), moves }
+  return { ...(await complete(settled)), moves }
 }
 
 /** The steps, less those that are there only because the cache is old or absent. */

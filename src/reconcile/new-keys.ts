@@ -1,7 +1,7 @@
+import { referenceTo } from '../compose/env-file.js'
 import { loadProject } from '../compose/load.js'
 import { withVariables } from '../compose/project.js'
 import { unique } from '../lib/lists.js'
-import { escapeRegExp } from '../lib/text.js'
 import type { Credential } from '../site/artifacts/kind.js'
 import { passwordUnknownError } from '../site/data/credentials.js'
 import { hasData } from '../site/data/emptiness.js'
@@ -27,7 +27,7 @@ export async function checkNewKeys(
   if (!model) return
   const dataOf = ({ key }: Credential): DataStore[] => {
     if (!key || !names.includes(key.name)) return []
-    const reference = new RegExp(String.raw`\$\{?${escapeRegExp(key.name)}(?!\w)`)
+    const reference = referenceTo(key.name)
     return dataWithPassword(
       project.dir,
       model,

@@ -17,10 +17,7 @@ export async function preflight(run: Run, observation: Surveyed, options: Reconc
   if (!identity.provisional) checkOwnership(run, observation, survey)
   checkNoUnfinishedRestore(observation, survey.stores)
   if (!identity.provisional && wanted.model) {
-    checkStoresFree(observation, survey, wanted.model, [
-      ...nameSteps(observation, survey),
-      ...dataSteps(observation, options),
-    ])
+    checkStoresFree(observation, survey, wanted.model, [...nameSteps(survey), ...dataSteps(observation, options)])
   }
   // Until a fresh checkout has its env file, the data under today's name may be anybody's. Init looks again.
   const hasKnownData = !identity.provisional || observation.stored.record.project !== undefined

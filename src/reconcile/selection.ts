@@ -1,9 +1,8 @@
-import { loadProject } from '../compose/load.js'
 import { activePart } from '../compose/model.js'
 import { openProject } from '../compose/project.js'
 import { unknownServiceError } from '../compose/unknown-service.js'
 import { unique } from '../lib/lists.js'
-import { bestModel } from '../site/identity/identify.js'
+import { loadAllProfiles } from '../site/identity/identify.js'
 import type { Run } from './run.js'
 import type { ReconcileOptions } from './steps/step.js'
 
@@ -12,8 +11,7 @@ export async function withSelection(run: Run, { services = [], profiles = [] }: 
   const chosen = withProfiles(run, profiles)
   if (services.length === 0) return chosen
   const project = openProject(chosen.site.checkout)
-  const whole =
-    project.files.loaded.length > 0 ? bestModel(await loadProject(project, { allProfiles: true })) : undefined
+  const whole = await loadAllProfiles(project)
   if (!whole) return { ...chosen, services }
   const unknown = services.find((name) => !Object.hasOwn(whole.services, name))
   if (unknown !== undefined) throw unknownServiceError(unknown, Object.keys(whole.services))

@@ -2,8 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { DataSource } from '../docker/archive.js'
 import type { Target } from '../docker/cli.js'
 import { volumeSizes } from '../docker/volume-sizes.js'
+import { sum } from '../lib/lists.js'
 import type { Snapshot } from './library.js'
-import { type Meter, sum } from './progress.js'
+import type { Meter } from './progress.js'
 
 /** Docker measures all its volumes to answer, which is not worth it for a short copy. */
 const ASK_AFTER_MS = 2000

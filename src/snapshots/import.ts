@@ -4,6 +4,7 @@ import { Readable } from 'node:stream'
 import { buffer } from 'node:stream/consumers'
 import { extract, type Header } from 'tar-stream'
 import { messageOf, SitectlError } from '../lib/errors.js'
+import { sum } from '../lib/lists.js'
 import { TarCheck } from '../lib/tar.js'
 import { entryRules } from './entry-rules.js'
 import { CHECKSUM_FILE, checksumLine, packSnapshot } from './export.js'
@@ -12,7 +13,7 @@ import { addSnapshot, findSnapshot, type Snapshot } from './library.js'
 import { MANIFEST_FILE, type Manifest, parseManifest, partsOf, type SavedStore, SMALL_FILE_BYTES } from './manifest.js'
 import { checkNewName, isSnapshotName } from './names.js'
 import { checkPart, READ_BYTES, unpackStore, writePart } from './parts.js'
-import { Meter, sum, type Watch } from './progress.js'
+import { Meter, type Watch } from './progress.js'
 
 interface Entry {
   header: Header

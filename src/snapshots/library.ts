@@ -3,12 +3,12 @@ import { chmod, mkdir, rename, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { SitectlError } from '../lib/errors.js'
 import { unlessMissing } from '../lib/files.js'
+import { sum } from '../lib/lists.js'
 import { damagedError, diskError } from './failures.js'
 import { formatManifest, MANIFEST_FILE, type Manifest, parseManifest, partsOf } from './manifest.js'
 import { checkName, checkNewName, isSnapshotName } from './names.js'
 import { clearLeftovers, discard, partialName } from './partial.js'
 import { flush, writePart } from './parts.js'
-import { sum } from './progress.js'
 
 // A library is a folder with one site's snapshots, each in a folder of its name.
 

@@ -46,7 +46,3 @@ export class Meter {
     this.#watch.onProgress?.({ done, total: done <= (this.total ?? 0) ? this.total : undefined })
   }
 }
-
-export function sum(numbers: number[]): number {
-  return numbers.reduce((total, each) => total + each, 0)
-}

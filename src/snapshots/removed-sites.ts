@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import * as z from 'zod/mini'
 import { unlessMissing } from '../lib/files.js'
 import { writeJson } from '../lib/json-file.js'
-import { stateFolders } from '../lib/user-folders.js'
+import { librariesFolder } from '../site/data/library.js'
 import { changeData } from '../state/folders.js'
 import { isSnapshotName } from './names.js'
 
@@ -26,7 +26,7 @@ export function leaveLibrary(library: string, home: string, site: { site: string
 
 /** A checkout that was started again after its removal uses its library again, and the note is then out of date. */
 export function leftLibraries(): LeftLibrary[] {
-  const root = join(stateFolders().data, 'snapshots')
+  const root = librariesFolder()
   return (unlessMissing(root, (folder) => readdirSync(folder)) ?? []).flatMap((name) => {
     const library = join(root, name)
     try {

@@ -3,11 +3,12 @@ import { buffer } from 'node:stream/consumers'
 import { type DataSource, emptyData, type MountedData, withMounts, writeArchive } from '../docker/archive.js'
 import type { Target } from '../docker/cli.js'
 import { hasErrorCode, SitectlError } from '../lib/errors.js'
+import { sum } from '../lib/lists.js'
 import { diskError } from './failures.js'
 import type { Snapshot } from './library.js'
 import { type Credential, partsOf, type SavedStore } from './manifest.js'
 import { readPart, unpackStore } from './parts.js'
-import { Meter, sum, type Watch } from './progress.js'
+import { Meter, type Watch } from './progress.js'
 
 /** Only this can be restored, so nothing is emptied for a snapshot that is damaged. */
 export interface VerifiedSnapshot extends Snapshot {

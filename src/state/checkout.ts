@@ -103,7 +103,7 @@ function contextsByFolder(config: SavedConfig): Map<string | undefined, Context>
   return new Map([...local, ...current].map((context) => [realPathIfReachable(context['project-dir']), context]))
 }
 
-/** Relative paths keep a comma or colon in the checkout's own path out of Compose's lists. */
+/** Relative paths keep a comma in the checkout's own path out of the list of env files. */
 function contextEnv(dir: string, context: Context | undefined): NodeJS.ProcessEnv {
   if (!context) return {}
   const local = (path: string): string => relative(dir, resolve(dir, path))

@@ -1,8 +1,6 @@
 import { messageOf, SitectlError } from '../lib/errors.js'
 import { stateFolders } from '../lib/user-folders.js'
 
-export { stateFolders }
-
 /** Runs a change to the data folder, and explains its failure. */
 export function changeData<T>(change: () => T): T {
   try {

@@ -49,3 +49,8 @@ export type NamedKind = 'containers' | 'volumes' | 'networks' | 'images'
 export function ownValue(values: Record<string, string> | undefined, declared: string | undefined): string | undefined {
   return values && declared !== undefined && Object.hasOwn(values, declared) ? values[declared] : undefined
 }
+
+/** The opposite of `ownValue`. A value that has not moved is the declared one. */
+export function declaredValue(values: Record<string, string> | undefined, used: string): string {
+  return Object.entries(values ?? {}).find(([, value]) => value === used)?.[0] ?? used
+}

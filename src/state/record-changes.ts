@@ -26,7 +26,6 @@ export type Ownership = Partial<
     | 'folderId'
     | 'history'
     | 'formerDirs'
-    | 'keptName'
     | 'own'
     | 'uses'
     | 'plugin'

@@ -1,3 +1,4 @@
+import { sum } from '../lib/lists.js'
 import { abridge } from '../lib/text.js'
 import type { Outcome } from '../reconcile/outcome.js'
 import type { Condition } from '../reconcile/plan/conditions.js'
@@ -22,7 +23,7 @@ export function outcomeLines(outcome: Outcome, { everyCondition, list }: Outcome
   const ending = [...urlLines(urls), ...(readyMessage ? readyMessage.split(/\r?\n/) : [])]
   if (dryRun) return [...conditionLines(conditions), '', ...dryRunLines(name, outcome, list)]
   if (steps.length === 0) return [[GOOD, ' ', paint('bold', name), ' is up to date; nothing to do'], ...ending]
-  const took = paint('dim', duration(steps.reduce((sum, { milliseconds = 0 }) => sum + milliseconds, 0)))
+  const took = paint('dim', duration(sum(steps.map(({ milliseconds = 0 }) => milliseconds))))
   const state = steps.some(({ kind }) => kind === 'up' || kind === 'first-start') ? 'is up' : 'is set up'
   const shown = everyCondition ? [...conditionLines(conditions), ''] : briefConditionLines(conditions)
   return ['', ...shown, [paint('bold', name), ` ${state} `, took], ...ending]

@@ -22,7 +22,7 @@ export function leftOutText({ name, reason }: Snapshot['leftOut'][number]): stri
 
 /** A manifest may come from a later sitectl, with a kind that is not known here. */
 export function snapshotReasonText(reason: Snapshot['cause']): string {
-  const texts: Record<SnapshotReason['kind'] | 'remove', string> = {
+  const texts: Record<SnapshotReason['kind'], string> = {
     asked: 'on request',
     clean: 'before clean',
     reset: 'before --reset-init',

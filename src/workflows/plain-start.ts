@@ -93,7 +93,7 @@ function stepsFor(facts: SiteFacts, survey: StartSurvey, selected: Model, { orph
     databases.some((store) => isDatabaseOn(container, store, facts.identity.project.dir))
   const strays = orphans === 'leave' ? survey.strays.filter(isInTheWay) : survey.strays
   return [
-    ...nameSteps(facts, survey),
+    ...nameSteps(survey),
     ...orphanSteps(facts, { ...survey, strays }, orphans === 'remove'),
     ...(reattach ? reattachSteps(facts, survey, selected) : []),
   ]

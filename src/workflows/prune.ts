@@ -15,8 +15,8 @@ import { readConfig } from '../state/contexts.js'
 import { knownSites, type SiteEntry } from '../state/known-sites.js'
 import { withCheckoutLock } from '../state/lock.js'
 import { type CheckoutRecord, isOnDaemon, readAllRecords } from '../state/record.js'
-import { planRemoval, type Removal } from './removal-plan.js'
-import { leavingGone, performRemoval, type RemoveOptions, type RemoveOutcome, showRemoval } from './remove.js'
+import { planGoneSites, planRemoval, type Removal } from './removal-plan.js'
+import { performRemoval, type RemoveOptions, type RemoveOutcome, showRemoval } from './removal-run.js'
 
 const SNAPSHOTS_STAY_MS = 30 * 24 * 60 * 60 * 1000
 
@@ -47,7 +47,7 @@ async function planPrune(run: Run, dirs: string[], noSnapshot: boolean): Promise
   const records = readAllRecords()
   const sites = deleted.filter(({ dir }) => dirs.includes(dir))
   const images = await Promise.all(records.map((record) => replacedBuilds(run, record)))
-  const removal = await planRemoval(run, await leavingGone(run, sites, all, noSnapshot), images.flat())
+  const removal = await planRemoval(run, await planGoneSites(run, sites, all, noSnapshot), images.flat())
   return { ...removal, steps: [...removal.steps, ...oldSnapshots(records)], kept: [...removal.kept, ...kept] }
 }
 

@@ -4,18 +4,20 @@ import { describeNetworks } from '../docker/resources.js'
 import type { Run } from '../reconcile/run.js'
 import type { ForgetStep, Step } from '../reconcile/steps/step.js'
 import type { Kept } from '../reconcile/teardown/choose.js'
+import { takeGoneInventories } from '../reconcile/teardown/gone.js'
 import { chooseImages, type DueImage } from '../reconcile/teardown/images.js'
 import { removedBy } from '../reconcile/teardown/plan.js'
 import type { Spared } from '../reconcile/teardown/spared.js'
 import { stopSteps } from '../reconcile/teardown/stop-order.js'
+import { whereaboutsOf } from '../site/identity/whereabouts.js'
 import { builtImagesOf } from '../site/images/owned.js'
 import { recordFile } from '../state/files.js'
-import type { SiteEntry } from '../state/known-sites.js'
+import { type SiteEntry, sitesIn } from '../state/known-sites.js'
 import { blankRecord, readAllRecords } from '../state/record.js'
-import type { Teardown } from './teardown.js'
+import { type Teardown, teardownOf } from './teardown.js'
 
 /** A site that goes, with a teardown for each of its projects. */
-export interface Leaving {
+export interface SiteRemoval {
   site: SiteEntry
   teardowns: Teardown[]
   forget: ForgetStep
@@ -23,7 +25,7 @@ export interface Leaving {
 }
 
 export interface Removal {
-  leaving: Leaving[]
+  leaving: SiteRemoval[]
   steps: Step[]
   kept: (Kept | Spared)[]
 }
@@ -32,7 +34,7 @@ export interface Removal {
 const ORDER: Step['kind'][] = ['snapshot', 'down', 'remove-volume', 'remove-file']
 
 /** Joins the teardowns of these sites into one plan, and adds what a clean leaves: networks, images and records. */
-export async function planRemoval(run: Run, leaving: Leaving[], oldImages: DueImage[] = []): Promise<Removal> {
+export async function planRemoval(run: Run, leaving: SiteRemoval[], oldImages: DueImage[] = []): Promise<Removal> {
   const teardowns = leaving.flatMap((each) => each.teardowns)
   const planned = teardowns.flatMap(({ steps }) => steps)
   const [containers, networks, built] = await Promise.all([
@@ -81,7 +83,39 @@ export async function planRemoval(run: Run, leaving: Leaving[], oldImages: DueIm
   }
 }
 
-async function imagesOf({ engine }: Run, { site, teardowns }: Leaving): Promise<DueImage[]> {
+/** For sites whose folder is gone. */
+export async function planGoneSites(
+  run: Run,
+  sites: SiteEntry[],
+  all: SiteEntry[],
+  noSnapshot: boolean,
+): Promise<SiteRemoval[]> {
+  const leaving: SiteRemoval[] = []
+  for (const { site, inventories, kept } of await takeGoneInventories(run, sites)) {
+    const teardowns: Teardown[] = []
+    for (const inventory of inventories)
+      teardowns.push(await teardownOf(run, inventory, 'clean', { kind: 'remove', folderGone: true }, noSnapshot))
+    // Another folder may stand at that path now, and then the contexts are that one's.
+    const contexts = whereaboutsOf({ ...site, record: undefined }).kind === 'present' ? [] : sitesIn(all, site.dir)
+    // A site that has only a context may leave a snapshot too, and a record says where that is.
+    const hasData = teardowns.some(({ removedStores }) => removedStores.length > 0)
+    const record = site.record ?? (hasData ? blankRecord(site.dir) : undefined)
+    leaving.push({ site, teardowns, kept, forget: forgetStep(site, contexts, record, true) })
+  }
+  return leaving
+}
+
+export function forgetStep(
+  { name }: SiteEntry,
+  named: SiteEntry[],
+  record: ForgetStep['record'],
+  folderGone: boolean,
+): ForgetStep {
+  const contexts = named.flatMap(({ context }) => context?.name ?? [])
+  return { kind: 'forget', causes: [{ kind: 'removal', of: 'site' }], site: name, contexts, record, folderGone }
+}
+
+async function imagesOf({ engine }: Run, { site, teardowns }: SiteRemoval): Promise<DueImage[]> {
   const inventories = teardowns.map(({ inventory }) => inventory)
   const names = inventories.flatMap(({ model, identity }) =>
     Object.entries(model?.services ?? {}).flatMap(([service, { build }]) =>

@@ -2,13 +2,8 @@ import { openProject } from '../compose/project.js'
 import { withEngine } from '../docker/engine.js'
 import { hasErrorCode, SitectlError } from '../lib/errors.js'
 import { commandText } from '../lib/text.js'
-import { type Reporter, type Run, withSignal } from '../reconcile/run.js'
-import { runSteps } from '../reconcile/runner.js'
-import type { DoneStep, ForgetStep } from '../reconcile/steps/step.js'
-import { takeGoneInventories } from '../reconcile/teardown/gone.js'
+import { type Run, withSignal } from '../reconcile/run.js'
 import { takeInventory } from '../reconcile/teardown/inventory.js'
-import { listTeardowns, type TeardownList } from '../reconcile/teardown/list.js'
-import { removedBy } from '../reconcile/teardown/plan.js'
 import type { Spared } from '../reconcile/teardown/spared.js'
 import { findRecord } from '../site/identity/find-record.js'
 import { identify } from '../site/identity/identify.js'
@@ -19,28 +14,11 @@ import { type Checkout, checkoutAt, checkoutOfNone } from '../state/checkout.js'
 import { readConfig } from '../state/contexts.js'
 import { knownSites, type SiteEntry, siteNamed, sitesIn } from '../state/known-sites.js'
 import { withCheckoutLock } from '../state/lock.js'
-import { blankRecord, claimsOf, currentRecord } from '../state/record.js'
-import { recordOwnership, recordRemovedStores } from '../state/record-changes.js'
-import { type Leaving, planRemoval, type Removal } from './removal-plan.js'
-import { type Confirm, checkUnchanged, claimForTeardown, type Teardown, teardownOf } from './teardown.js'
+import { claimsOf } from '../state/record.js'
+import { forgetStep, planGoneSites, planRemoval, type Removal, type SiteRemoval } from './removal-plan.js'
+import { performRemoval, type RemoveOptions, type RemoveOutcome, showRemoval } from './removal-run.js'
+import { checkUnchanged, teardownOf } from './teardown.js'
 import { checkNotNested } from './up.js'
-
-export interface RemoveOptions {
-  dryRun: boolean
-  noSnapshot: boolean
-  confirm: Confirm
-  reporter: Reporter
-  signal: AbortSignal
-}
-
-export interface RemoveOutcome {
-  dryRun: boolean
-  sites: { name: string; dir: string; gone: boolean }[]
-  steps: DoneStep[]
-  kept: Removal['kept']
-  /** For a dry run. A real one has shown it before it asked. */
-  list?: TeardownList
-}
 
 /** A clean, and then the site's images, contexts and record. It needs no folder, and never deletes one. */
 export async function remove(name: string, options: RemoveOptions): Promise<RemoveOutcome> {
@@ -68,8 +46,8 @@ export async function remove(name: string, options: RemoveOptions): Promise<Remo
       const [run, now] = await Promise.all([open(), find()])
       checkUnchanged(dir, now.dir)
       const leaving = dir
-        ? [await leavingFolder(run, now.site, now.all, skipSnapshot)]
-        : await leavingGone(run, [now.site], now.all, skipSnapshot)
+        ? [await planSiteInFolder(run, now.site, now.all, skipSnapshot)]
+        : await planGoneSites(run, [now.site], now.all, skipSnapshot)
       return planRemoval(run, leaving)
     }
     const run = await open()
@@ -81,58 +59,12 @@ export async function remove(name: string, options: RemoveOptions): Promise<Remo
   })
 }
 
-export async function leavingGone(
+async function planSiteInFolder(
   run: Run,
-  sites: SiteEntry[],
+  site: SiteEntry,
   all: SiteEntry[],
   noSnapshot: boolean,
-): Promise<Leaving[]> {
-  const leaving: Leaving[] = []
-  for (const { site, inventories, kept } of await takeGoneInventories(run, sites)) {
-    const teardowns: Teardown[] = []
-    for (const inventory of inventories)
-      teardowns.push(await teardownOf(run, inventory, 'clean', { kind: 'remove', folderGone: true }, noSnapshot))
-    // Another folder may stand at that path now, and then the contexts are that one's.
-    const contexts = whereaboutsOf({ ...site, record: undefined }).kind === 'present' ? [] : sitesIn(all, site.dir)
-    // A site that has only a context may leave a snapshot too, and a record says where that is.
-    const hasData = teardowns.some(({ removedStores }) => removedStores.length > 0)
-    const record = site.record ?? (hasData ? blankRecord(site.dir) : undefined)
-    leaving.push({ site, teardowns, kept, forget: forgetStep(site, contexts, record, true) })
-  }
-  return leaving
-}
-
-export async function showRemoval(run: Run, removal: Removal): Promise<RemoveOutcome> {
-  return { ...outcomeOf(removal, removal.steps, true), list: await listRemoval(run, removal) }
-}
-
-/** Asks, and removes exactly what was listed. The caller holds the sites' locks. */
-export async function performRemoval(
-  run: Run,
-  plan: (noSnapshot: boolean) => Promise<Removal>,
-  phrase: string,
-  { noSnapshot, confirm }: RemoveOptions,
-): Promise<RemoveOutcome> {
-  const removal = await plan(noSnapshot)
-  if (removal.steps.length === 0) return outcomeOf(removal, [], false)
-  if (await confirm(await listRemoval(run, removal), phrase))
-    checkUnchanged(removedBy(removal.steps), removedBy((await plan(true)).steps))
-  const inFolder = removal.leaving.find(({ forget }) => !forget.folderGone)
-  const [teardown] = inFolder?.teardowns ?? []
-  const record = teardown && (await claimForTeardown(run, teardown))
-  // The claim has brought the record to today's folder.
-  const steps = removal.steps.map((step) =>
-    record && step.kind === 'forget' && step.record ? { ...step, record } : step,
-  )
-  const { done } = await runSteps(run, steps)
-  if (record && !inFolder?.forget.record) {
-    const left = recordRemovedStores(currentRecord(record.dir), teardown.removedStores)
-    recordOwnership(left, { project: undefined })
-  }
-  return outcomeOf(removal, done, false)
-}
-
-async function leavingFolder(run: Run, site: SiteEntry, all: SiteEntry[], noSnapshot: boolean): Promise<Leaving> {
+): Promise<SiteRemoval> {
   const projectOf = ({ context }: SiteEntry): string | undefined => context?.['compose-project-name']
   const contexts = sitesIn(all, site.dir).filter((each) => projectOf(each) === projectOf(site))
   const inventory = await takeInventory(run).catch((error: unknown) => {
@@ -165,16 +97,6 @@ async function leavingFolder(run: Run, site: SiteEntry, all: SiteEntry[], noSnap
     kept,
     forget: forgetStep(site, contexts, earlier ? undefined : stored.record, false),
   }
-}
-
-function forgetStep(
-  { name }: SiteEntry,
-  named: SiteEntry[],
-  record: ForgetStep['record'],
-  folderGone: boolean,
-): ForgetStep {
-  const contexts = named.flatMap(({ context }) => context?.name ?? [])
-  return { kind: 'forget', causes: [{ kind: 'removal', of: 'site' }], site: name, contexts, record, folderGone }
 }
 
 /** Absent when the folder is gone, or an unrelated one has taken its place. */
@@ -210,17 +132,4 @@ function checkLocal({ name, context }: SiteEntry): void {
     code: 'RemoteContext',
     advice: [`To forget only the context: ${commandText(['sitectl', 'config', 'delete-context', name])}`],
   })
-}
-
-function listRemoval({ site }: Run, { leaving, steps, kept }: Removal): Promise<TeardownList> {
-  return listTeardowns(
-    site.checkout,
-    leaving.flatMap(({ teardowns }) => teardowns),
-    { steps, kept },
-  )
-}
-
-function outcomeOf({ leaving, kept }: Removal, steps: DoneStep[], dryRun: boolean): RemoveOutcome {
-  const sites = leaving.map(({ site: { name, dir }, forget }) => ({ name, dir, gone: forget.folderGone }))
-  return { dryRun, sites, steps, kept }
 }

@@ -62,19 +62,19 @@ const recorded = record({ project: claim({ name: 'before' }) })
 
 // biome-ignore format: one row a line
 test.for([
-  ['Compose names it', { modelName: 'shop' }, 'shop', false],
-  ['the user sets a name', { setName: 'mine', modelName: 'mine', record: recorded }, 'mine', false],
-  ['the Compose file has a new name', { modelName: 'new', record: recorded }, 'new', false],
-  ['the env file is gone', { likelyName: 'shop', record: recorded }, 'before', false],
-  ['the env file is yet to be made', { likelyName: 'shop' }, 'shop', false],
-  ['nothing tells', {}, undefined, false],
-  ['the folder was renamed', { modelName: 'shop', record: kept }, 'old', true],
-  ['the override file holds the kept name', { modelName: 'old', record: kept }, 'old', false],
-  ['a renamed folder does not load', { likelyName: 'shop', record: kept }, 'old', false],
-  ["the user sets the renamed folder's name", { setName: 'shop', modelName: 'shop', record: kept }, 'shop', false],
-  ['the Compose file names a renamed folder', { modelName: 'new', record: kept }, 'new', false],
-])("the project's name, when %s", ([, facts, name, keepsName]) => {
-  expect(projectName({ dir: '/shop', record: record(), ...facts })).toEqual({ name, keepsName })
+  ['Compose names it', { modelName: 'shop' }, 'shop'],
+  ['the user sets a name', { setName: 'mine', modelName: 'mine', record: recorded }, 'mine'],
+  ['the Compose file has a new name', { modelName: 'new', record: recorded }, 'new'],
+  ['the env file is gone', { likelyName: 'shop', record: recorded }, 'before'],
+  ['the env file is yet to be made', { likelyName: 'shop' }, 'shop'],
+  ['nothing tells', {}, undefined],
+  ['the folder was renamed', { modelName: 'shop', record: kept }, 'old'],
+  ['the override file holds the kept name', { modelName: 'old', record: kept }, 'old'],
+  ['a renamed folder does not load', { likelyName: 'shop', record: kept }, 'old'],
+  ["the user sets the renamed folder's name", { setName: 'shop', modelName: 'shop', record: kept }, 'shop'],
+  ['the Compose file names a renamed folder', { modelName: 'new', record: kept }, 'new'],
+])("the project's name, when %s", ([, facts, name]) => {
+  expect(projectName({ dir: '/shop', record: record(), ...facts })).toBe(name)
 })
 
 // biome-ignore format: one row a line

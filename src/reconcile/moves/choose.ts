@@ -1,25 +1,23 @@
 import { loadProject } from '../../compose/load.js'
-import { type Model, selectedPart } from '../../compose/model.js'
+import { selectedPart } from '../../compose/model.js'
 import { openProject } from '../../compose/project.js'
-import { unique } from '../../lib/lists.js'
 import { withExamples } from '../../site/artifacts/pending.js'
-import { rangeText, wantedPorts } from '../../site/clashes/ports.js'
-import { fixedSubnets, networksUsed } from '../../site/clashes/subnets.js'
-import type { NamedKind, OwnValues, Uses } from '../../state/own-values.js'
+import type { OwnValues, Uses } from '../../state/own-values.js'
 import type { Surveyed } from '../observe/observe.js'
 import { dataSteps } from '../plan/plan.js'
 import { nameSteps } from '../plan/preparation.js'
 import type { Run } from '../run.js'
 import type { ReconcileOptions } from '../steps/step.js'
 import { type Move, withMove } from './move.js'
-import { fixedNames, moveObjectNames } from './object-names.js'
+import { moveObjectNames } from './object-names.js'
 import { readOthers } from './others.js'
 import { movePorts } from './ports.js'
 import { moveProjectName } from './project-name.js'
 import { moveSubnets } from './subnets.js'
+import { usesAfter } from './uses.js'
 
 /** What lets a checkout start beside all others. */
-export interface Settlement {
+export interface ChosenMoves {
   moves: Move[]
   /** Its own values, and what it uses, once it has made them. */
   own: OwnValues
@@ -27,7 +25,7 @@ export interface Settlement {
 }
 
 /** Gives this checkout a value of its own for each that is taken. It changes nothing. */
-export async function chooseMoves(run: Run, observation: Surveyed, options: ReconcileOptions): Promise<Settlement> {
+export async function chooseMoves(run: Run, observation: Surveyed, options: ReconcileOptions): Promise<ChosenMoves> {
   const { site, engine } = run
   const { identity, wanted, live, stored, survey } = observation
   const { provisional, applied } = identity
@@ -49,38 +47,13 @@ export async function chooseMoves(run: Run, observation: Surveyed, options: Reco
 
   const model = wanted.services ? selectedPart(whole, wanted.services) : whole
   const situation = { engine, observation, others, model, own: named.own, isNew: renaming !== undefined }
-  const steps = renaming ? [] : [...nameSteps(observation, survey), ...dataSteps(observation, options)]
+  const steps = renaming ? [] : [...nameSteps(survey), ...dataSteps(observation, options)]
   const names = await moveObjectNames(situation)
   const ports = options.setupOnly && !options.copyOf ? [] : await movePorts(situation, project, steps)
   const moves = [...names, ...moveSubnets(situation, names), ...ports]
   return {
     moves: [...named.moves, ...moves],
     own: moves.reduce(withMove, named.own),
-    uses: usesOf(model, moves, stays.uses, wanted.services !== undefined),
-  }
-}
-
-/** The ports of services that are not active now are remembered, since they are their home. */
-function usesOf(model: Model, moves: Move[], before: Uses | undefined, isPart: boolean): Uses {
-  const names = Object.entries(fixedNames(model)).map(([kind, fixed]) => {
-    const moved = fixed.map(
-      (name) =>
-        moves.flatMap((move) => (move.kind === kind && move.from === name && 'to' in move ? [move.to] : []))[0] ?? name,
-    )
-    return [kind, unique([...(isPart ? (before?.[kind as NamedKind] ?? []) : []), ...moved])]
-  })
-  const ports = wantedPorts(model).map((port) => {
-    const { service, protocol, address } = port
-    const move = moves.find(
-      (each) => each.kind === 'ports' && each.port.service === service && each.from === rangeText(port),
-    )
-    return { service, protocol, address, published: move?.kind === 'ports' ? move.port.published : rangeText(port) }
-  })
-  return {
-    ...Object.fromEntries(names),
-    subnets: networksUsed(model)
-      .flatMap(fixedSubnets)
-      .filter((subnet) => !moves.some(({ from }) => from === subnet)),
-    ports: [...ports, ...(before?.ports ?? []).filter(({ service }) => !Object.hasOwn(model.services, service))],
+    uses: usesAfter(model, moves, stays.uses, wanted.services !== undefined),
   }
 }

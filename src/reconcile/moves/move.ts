@@ -1,6 +1,6 @@
 import { unique } from '../../lib/lists.js'
-import type { PortHolder } from '../../site/clashes/ports.js'
-import type { MovedPort, NamedKind, OwnValues } from '../../state/own-values.js'
+import { type PortHolder, rangeText, type WantedPort } from '../../site/clashes/ports.js'
+import { declaredValue, type MovedPort, type NamedKind, type OwnValues } from '../../state/own-values.js'
 
 /** A value that was taken, and what this checkout gets in its place. `from` is what it has used until now. */
 export type Move =
@@ -10,6 +10,8 @@ export type Move =
   | { kind: 'subnets'; from: string; mentions: string[] }
   /** Without a holder, the port returns home. */
   | { kind: 'ports'; from: string; port: MovedPort; holder: PortHolder | undefined; mentions: string[] }
+
+export type PortMove = Extract<Move, { kind: 'ports' }>
 
 export function withMove(own: OwnValues, move: Move): OwnValues {
   switch (move.kind) {
@@ -28,7 +30,7 @@ export function withMove(own: OwnValues, move: Move): OwnValues {
       }
     }
     default: {
-      const declared = Object.entries(own[move.kind] ?? {}).find(([, value]) => value === move.from)?.[0] ?? move.from
+      const declared = declaredValue(own[move.kind], move.from)
       return { ...own, [move.kind]: { ...own[move.kind], [declared]: move.to } }
     }
   }
@@ -37,4 +39,10 @@ export function withMove(own: OwnValues, move: Move): OwnValues {
 /** Whether the checkout's data is elsewhere after this move. */
 export function movesData({ kind }: Move): boolean {
   return kind === 'names' || kind === 'volumes'
+}
+
+export function findPortMove(moves: Move[], port: WantedPort): PortMove | undefined {
+  return moves
+    .filter((move) => move.kind === 'ports')
+    .find((move) => move.port.service === port.service && move.from === rangeText(port))
 }

@@ -1,15 +1,16 @@
 import { readEnvFile } from '../../compose/env-file.js'
 import { type Model, mountedVolumeKeys, replicaCount } from '../../compose/model.js'
 import { repositoryOf } from '../../docker/image-reference.js'
+import { freeName } from '../../lib/free-name.js'
 import { unique } from '../../lib/lists.js'
 import { networksUsed } from '../../site/clashes/subnets.js'
 import { volumesOf } from '../../site/identity/neighbours.js'
 import { dockerfileOf } from '../../site/images/build-recipe.js'
-import type { NamedKind } from '../../state/own-values.js'
+import { declaredValue, type NamedKind } from '../../state/own-values.js'
 import { claimsOf } from '../../state/record.js'
 import { isPlainBuild } from '../blockers/certainty.js'
 import type { Move } from './move.js'
-import { freeName, type OtherSite, type Situation } from './others.js'
+import type { OtherSite, Situation } from './others.js'
 
 const IS_TAKEN: Record<NamedKind, (name: string, situation: Situation) => Promise<boolean> | boolean> = {
   containers: isContainerTaken,
@@ -46,7 +47,7 @@ export async function moveObjectNames(situation: Situation): Promise<Move[]> {
 
 /** The declared name, and then what tells this project from its namesake. */
 function nameFor(kind: NamedKind, from: string, { others, model, own }: Situation): string {
-  const declared = Object.entries(own[kind] ?? {}).find(([, value]) => value === from)?.[0] ?? from
+  const declared = declaredValue(own[kind], from)
   const namesake = Object.keys(own.names ?? {}).find((each) => model.name.startsWith(`${each}-`))
   // A tag such as "2" may be a real version of the image.
   const suffix = model.name.slice(namesake && kind !== 'images' ? namesake.length + 1 : 0)
@@ -71,7 +72,7 @@ function locationsOf(sites: OtherSite[]): string[] {
 
 function isContainerTaken(name: string, situation: Situation): boolean {
   const holder = situation.others.containers.find((each) => each.name === name)
-  // The plan sees to the project's own leftovers.
+  // The plan removes the project's own leftovers.
   if (holder) return holder.project !== situation.model.name
   return sitesUsing('containers', name, situation).some(({ reserves }) => reserves)
 }

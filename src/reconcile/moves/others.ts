@@ -6,17 +6,14 @@ import { describeNetworks, listVolumes, type Network, type Volume } from '../../
 import { fileDigest } from '../../lib/fingerprint.js'
 import { historyOf } from '../../lib/git.js'
 import { unique } from '../../lib/lists.js'
-import { locate, originsOf } from '../../site/identity/folders.js'
+import { originsOf } from '../../site/identity/folders.js'
 import { homeOf } from '../../site/identity/identify.js'
-import { otherRecords } from '../../site/identity/other-records.js'
-import { isLocked } from '../../state/files.js'
+import { asNeighbour, type Neighbour, otherRecords } from '../../site/identity/neighbours.js'
 import type { OwnValues } from '../../state/own-values.js'
-import { type CheckoutRecord, claimsOf, isOnDaemon } from '../../state/record.js'
+import { claimsOf, isOnDaemon } from '../../state/record.js'
 import type { Surveyed } from '../observe/observe.js'
 
-export interface OtherSite {
-  record: CheckoutRecord
-  location: string | undefined
+export interface OtherSite extends Neighbour {
   /** Its values count as taken although it may not run: it is starting right now, or is the source of a fork. */
   reserves: boolean
 }
@@ -44,11 +41,8 @@ export async function readOthers(engine: Engine, observation: Surveyed, copyOf: 
   ])
   const sites = otherRecords(stored)
     .filter(({ project }) => !project || isOnDaemon(project, survey.daemon))
-    .map((record) => ({
-      record,
-      location: locate(record, dir),
-      reserves: record.dir !== dir && (record.dir === copyOf || isLocked(record.dir)),
-    }))
+    .map((record) => asNeighbour(record, dir))
+    .map((site) => ({ ...site, reserves: site.busy || (site.record.dir === copyOf && copyOf !== dir) }))
   const foldersOf = (name: string | undefined): string[] => {
     const started = containers.filter(({ project }) => name !== undefined && project === name)
     const origins = originsOf(homeOf(identity.project, stored.record), started)
@@ -77,13 +71,4 @@ export interface Situation {
   own: OwnValues
   /** The project has just got a name of its own, so nothing on the daemon is its yet. */
   isNew: boolean
-}
-
-/** The first of `base`, `base-2`, `base-3` ... that is not taken. */
-export function freeName(base: string, taken: (string | undefined)[]): string {
-  const names = new Set(taken)
-  for (let number = 1; ; number++) {
-    const name = number === 1 ? base : `${base}-${number}`
-    if (!names.has(name)) return name
-  }
 }

@@ -1,4 +1,3 @@
-import { loadProject } from '../../compose/load.js'
 import type { ComposeProject } from '../../compose/project.js'
 import { isAlive } from '../../docker/containers.js'
 import { groupBy, unique } from '../../lib/lists.js'
@@ -15,12 +14,12 @@ import {
   wantedPorts,
   withIpv6,
 } from '../../site/clashes/ports.js'
-import { bestModel } from '../../site/identity/identify.js'
+import { loadAllProfiles } from '../../site/identity/identify.js'
 import type { MovedPort } from '../../state/own-values.js'
 import type { Subject } from '../blockers/blocker.js'
 import { heldPorts, portsMayMove } from '../blockers/clashes.js'
 import type { Step } from '../steps/step.js'
-import type { Move } from './move.js'
+import { findPortMove, type Move, type PortMove } from './move.js'
 import type { Situation } from './others.js'
 
 const HIGHEST_PORT = 65535
@@ -36,38 +35,50 @@ export async function movePorts(situation: Situation, project: ComposeProject, s
   const subject = subjectOf(situation, steps)
   const moves: Move[] = []
   let avoided: Set<number> | undefined
-  const holderOf = async (block: Block): Promise<PortHolder | undefined> => {
-    const ports = block.flatMap(withIpv6)
-    const held = [...(await heldPorts(subject, ports)), ...(isRunning(block, subject) ? [] : reservedPorts(situation))]
-    return findPortClashes(ports, held).find(({ holder }) => holder.kind !== 'service')?.holder
-  }
   for (const block of blocksOf(wantedPorts(situation.model))) {
-    const home = block.map((port) => ({ ...port, ...rangeOf(entryFor(port, situation).home) }))
-    const isAway = home.some(({ first }, index) => first !== block[index]?.first)
-    const returns = isAway && !isRunning(block, subject) && !(await holderOf(home))
-    const holder = returns ? undefined : await holderOf(block)
-    if (!returns && !holder) continue
+    const home = await homeIfFree(block, situation, subject)
+    const holder = home ? undefined : await holderOf(block, situation, subject)
+    if (!home && !holder) continue
     if (!(await portsMayMove(subject))) return []
     avoided ??= await portsToAvoid(situation, project)
-    const target = returns ? home : await freeBlock(block, avoided)
-    for (const [index, port] of (target ?? []).entries()) {
-      const [before = port] = block.slice(index)
-      if (
-        moves.some(
-          (each) => each.kind === 'ports' && each.port.service === port.service && each.from === rangeText(before),
-        )
-      )
-        continue
-      const published = rangeText(port)
-      const entry = entryFor(before, situation)
-      const moved = { ...entry, published, home: returns || hasRunOn(before, situation) ? entry.home : published }
-      const { followPort } = await import('./port-variables.js')
-      const { variable, mentions } = await followPort(project, situation.model, before, port.first)
-      moves.push({ kind: 'ports', from: rangeText(before), port: { ...moved, variable }, holder, mentions })
-      for (const each of choicesOf(port)) avoided.add(each.port)
+    const target = home ?? (await freeBlock(block, avoided)) ?? []
+    for (const [index, to] of target.entries()) {
+      const from = block[index] ?? to
+      // One move covers every protocol, address and replica of a port.
+      if (findPortMove(moves, from)) continue
+      moves.push(await portMove(situation, project, { from, to, holder }))
+      for (const { port } of choicesOf(to)) avoided.add(port)
     }
   }
   return moves
+}
+
+/** The ports that a stopped service first ran on, if it has left them and they are free again. */
+async function homeIfFree(block: Block, situation: Situation, subject: Subject): Promise<Block | undefined> {
+  const home = block.map((port) => ({ ...port, ...rangeOf(entryFor(port, situation).home) }))
+  const isAway = home.some(({ first }, index) => first !== block[index]?.first)
+  return isAway && !isRunning(block, subject) && !(await holderOf(home, situation, subject)) ? home : undefined
+}
+
+/** What holds one of these ports, other than the site's own services. */
+async function holderOf(block: Block, situation: Situation, subject: Subject): Promise<PortHolder | undefined> {
+  const ports = block.flatMap(withIpv6)
+  const held = [...(await heldPorts(subject, ports)), ...(isRunning(block, subject) ? [] : reservedPorts(situation))]
+  return findPortClashes(ports, held).find(({ holder }) => holder.kind !== 'service')?.holder
+}
+
+/** Without a holder, the port returns home. */
+async function portMove(
+  situation: Situation,
+  project: ComposeProject,
+  { from, to, holder }: { from: WantedPort; to: WantedPort; holder: PortHolder | undefined },
+): Promise<PortMove> {
+  const published = rangeText(to)
+  const entry = entryFor(from, situation)
+  const home = !holder || hasRunOn(from, situation) ? entry.home : published
+  const { followPort } = await import('./port-variables.js')
+  const { variable, mentions } = await followPort(project, situation.model, from, to.first)
+  return { kind: 'ports', from: rangeText(from), port: { ...entry, published, home, variable }, holder, mentions }
 }
 
 function subjectOf({ engine, observation, others, model }: Situation, steps: Step[]): Subject {
@@ -132,7 +143,7 @@ function hasRunOn(port: WantedPort, { observation, isNew }: Situation): boolean 
 
 /** Those of every known site, running or not, and of this one's inactive services. */
 async function portsToAvoid({ others, model, own }: Situation, project: ComposeProject): Promise<Set<number>> {
-  const whole = bestModel(await loadProject(project, { allProfiles: true })) ?? model
+  const whole = (await loadAllProfiles(project)) ?? model
   const moved = [own, ...others.sites.map(({ record }) => record.own)].flatMap((each) => each?.ports ?? [])
   const ranges = unique([
     ...wantedPorts(whole).map(rangeText),

@@ -1,4 +1,5 @@
 import { folderName } from '../../compose/project.js'
+import { freeName } from '../../lib/free-name.js'
 import { historyOf, isLinkedWorktree } from '../../lib/git.js'
 import { type SiteFacts, withDockerState } from '../../site/facts.js'
 import { type Owner, otherOwner } from '../../site/identity/ownership.js'
@@ -8,7 +9,7 @@ import { FROM_FOLDER } from '../../state/own-values.js'
 import { claimsOf } from '../../state/record.js'
 import type { Surveyed } from '../observe/observe.js'
 import type { Move } from './move.js'
-import { freeName, type Others } from './others.js'
+import type { Others } from './others.js'
 
 /** Where this gives no name although the project is another's, the guards refuse. */
 export async function moveProjectName(

@@ -3,13 +3,14 @@ import { unique } from '../../lib/lists.js'
 import { findSubnetClashes, subnetHas } from '../../site/clashes/subnets.js'
 import type { Move } from './move.js'
 import type { Situation } from './others.js'
+import { nameAfter } from './uses.js'
 
 /** `renamed` are the moves that the networks' names have just made. */
 export function moveSubnets({ others, model }: Situation, renamed: Move[]): Move[] {
-  const networks = Object.entries(model.networks ?? {}).map(([key, network]) => {
-    const move = renamed.find(({ kind, from }) => kind === 'networks' && from === network.name)
-    return [key, { ...network, name: move?.kind === 'networks' ? move.to : network.name }]
-  })
+  const networks = Object.entries(model.networks ?? {}).map(([key, network]) => [
+    key,
+    { ...network, name: nameAfter('networks', network.name, renamed) },
+  ])
   const reserved = others.sites
     .filter(({ reserves }) => reserves)
     .map(({ record }) => ({

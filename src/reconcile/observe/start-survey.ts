@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, relative, resolve } from 'node:path'
-import { loadProject } from '../../compose/load.js'
 import { imageName, type Model } from '../../compose/model.js'
 import { type ComposeProject, folderName } from '../../compose/project.js'
 import { type Container, isAlive } from '../../docker/containers.js'
@@ -11,7 +10,7 @@ import { unique } from '../../lib/lists.js'
 import { type DataSurvey, surveyData } from '../../site/data/survey.js'
 import type { SiteFacts } from '../../site/facts.js'
 import { originsOf } from '../../site/identity/folders.js'
-import { bestModel, homeOf } from '../../site/identity/identify.js'
+import { bestModel, homeOf, loadAllProfiles } from '../../site/identity/identify.js'
 import { recordFile } from '../../state/files.js'
 import { claimsOf } from '../../state/record.js'
 import type { Run } from '../run.js'
@@ -65,7 +64,7 @@ export function possibleStrays(model: Model, containers: Container[]): Container
 async function findStrays({ identity: { project, loaded, provisional }, live }: SiteFacts): Promise<Container[]> {
   const possible = loaded?.model && !provisional ? possibleStrays(loaded.model, live.containers) : []
   if (!possible.some(({ role }) => role === 'replica')) return possible
-  const whole = bestModel(await loadProject(project, { allProfiles: true }))
+  const whole = await loadAllProfiles(project)
   return whole ? possibleStrays(whole, possible) : []
 }
 

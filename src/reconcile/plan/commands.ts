@@ -15,7 +15,7 @@ export function definitionCommands(facts: Observation, list: Command[]): Command
 /** sitectl's own `up`. It never has the terminal to ask on. */
 export function plainUp(facts: SiteFacts, noBuild: boolean, services: string[] = []): Commands {
   const { project } = facts.identity
-  // The plan has seen to the orphans. Compose would advise --remove-orphans for those that hold data.
+  // The plan has dealt with the orphans. Compose would advise --remove-orphans for those that hold data.
   const env = { ...project.env, COMPOSE_IGNORE_ORPHANS: 'true', COMPOSE_REMOVE_ORPHANS: 'false' }
   return {
     project: { ...project, env },

@@ -60,7 +60,7 @@ export function artifactCauses(artifacts: Artifact[]): Cause[] {
   return artifacts.flatMap(({ path, fault }): Cause[] => (fault ? [{ kind: 'artifact', path, fault }] : []))
 }
 
-/** Init sees to these too, but they are no reason to run its commands. */
+/** Init handles these too, but they are no reason to run its commands. */
 export function updateCauses({ live }: Observation): Cause[] {
   return live.artifacts.flatMap(({ path, update }): Cause[] =>
     update ? [{ kind: 'artifact-update', path, update }] : [],

@@ -19,7 +19,7 @@ export function firstStartCauses(observation: Observation): Cause[] {
 }
 
 /** Whether the coming start makes the site's data. A database's stores decide, since a cache may come and go. */
-export function startsOnNewData({ identity, wanted, live, stored, survey }: Observation): boolean {
+function startsOnNewData({ identity, wanted, live, stored, survey }: Observation): boolean {
   if (!survey || identity.provisional || !wanted.model) return false
   const stores = survey.stores.filter(
     ({ project, inUse, kind, state }) =>

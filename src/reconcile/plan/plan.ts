@@ -30,7 +30,7 @@ export interface Plan {
 export function makePlan(observation: Observation, options: ReconcileOptions, done: Step[] = []): Plan {
   const isDue = (step: Step): boolean => step.causes.length > 0 && !done.some((earlier) => isDoneBy(step, earlier))
   const { survey } = observation
-  const naming = survey ? nameSteps(observation, survey) : []
+  const naming = survey ? nameSteps(survey) : []
   const data = dataSteps(observation, options)
   const init = [initStep(observation, options)].filter((step) => !observation.stored.record.initFinished || isDue(step))
   const willStart = (): boolean =>

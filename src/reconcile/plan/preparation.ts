@@ -27,7 +27,7 @@ export function settleSteps(observation: Observation, options: ReconcileOptions,
 }
 
 /** A project that the user has renamed stops under its old name. */
-export function nameSteps(_: SiteFacts, { formerContainers }: StartSurvey): Step[] {
+export function nameSteps({ formerContainers }: StartSurvey): Step[] {
   return [...groupBy(formerContainers, ({ project = '' }) => project)].map(([project, containers]) => ({
     kind: 'stop',
     causes: [{ kind: 'former-project', project }],

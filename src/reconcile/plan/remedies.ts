@@ -133,7 +133,7 @@ function otherFolder({ workingDir = '' }: Container, { observation }: Facts): Fi
 function lostNetwork({ service, networks, configHash }: Container, { observation, model }: Facts): Finding | undefined {
   const isLost = (key: string): boolean => {
     const name = model.networks?.[key]?.name ?? key
-    // A network that neither side has is a new one, which `up` sees to.
+    // A network that neither side has is a new one, which `up` creates.
     return networks[name] !== '' && networks[name] !== observation.live.networks.get(name)
   }
   const isCutOff = configHash !== PLACEHOLDER_HASH && Object.keys(model.services[service]?.networks ?? {}).some(isLost)

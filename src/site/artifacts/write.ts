@@ -1,15 +1,14 @@
 import { lstatSync, mkdirSync, realpathSync, rmdirSync, rmSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
-import { loadProject } from '../../compose/load.js'
-import { hostMounts } from '../../compose/model.js'
+import { mountedHostPaths } from '../../compose/model.js'
 import type { ComposeProject } from '../../compose/project.js'
 import { SitectlError } from '../../lib/errors.js'
 import { fileError, isWithin, realPathIfPresent, statIfPresent } from '../../lib/files.js'
 import { digest } from '../../lib/fingerprint.js'
 import { trackedFiles } from '../../lib/git.js'
 import { abridge } from '../../lib/text.js'
-import { bestModel } from '../identity/identify.js'
+import { loadAllProfiles } from '../identity/identify.js'
 import { isMounted } from './copy.js'
 import { completedContent, contentWith, keepingOwnLines } from './env-copy.js'
 import type { Artifact, ArtifactUses, Write, WriteContext } from './kind.js'
@@ -119,13 +118,9 @@ export function writeSecretFiles(files: { file: string; content: Buffer }[], pla
 
 /** The real paths in the checkout that any service mounts. An init service is often in a profile. */
 export async function mountedPaths(project: ComposeProject): Promise<string[]> {
-  const model =
-    project.files.loaded.length > 0 ? bestModel(await loadProject(project, { allProfiles: true })) : undefined
-  return Object.values(model?.services ?? {})
-    .flatMap((service) => (model ? hostMounts(model, service) : []))
-    .flatMap(({ path }) =>
-      isWithin(project.dir, path) || isWithin(path, project.dir) ? (realPathIfPresent(path) ?? []) : [],
-    )
+  return mountedHostPaths(await loadAllProfiles(project)).flatMap((path) =>
+    isWithin(project.dir, path) || isWithin(path, project.dir) ? (realPathIfPresent(path) ?? []) : [],
+  )
 }
 
 /** A link stays a link, and the mode stays unless the file `getsPrivate`. */

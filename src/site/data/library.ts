@@ -8,7 +8,11 @@ import { folderIdOf, withoutDisk } from '../identity/folders.js'
 
 /** The folder of a site's snapshots. The record carries its name through a move; without one, the folder gives it. */
 export function libraryOf(record: CheckoutRecord): string {
-  return join(stateFolders().data, 'snapshots', libraryName(record))
+  return join(librariesFolder(), libraryName(record))
+}
+
+export function librariesFolder(): string {
+  return join(stateFolders().data, 'snapshots')
 }
 
 export function libraryName({ library, dir, folderId = folderIdOf(dir) }: CheckoutRecord): string {

@@ -3,7 +3,7 @@ import { basename, resolve } from 'node:path'
 import querystring from 'node:querystring'
 import { readEnvFiles } from '../../compose/env-file.js'
 import { composeSettings, envFiles } from '../../compose/files.js'
-import { hostMounts, type Model, type Service } from '../../compose/model.js'
+import { type Model, mountedHostPaths, type Service } from '../../compose/model.js'
 import { unique } from '../../lib/lists.js'
 import { escapeRegExp, holdsSecret, linesOf } from '../../lib/text.js'
 import { generatedKeysOf, type InitArtifact } from '../../plugins/artifact-schema.js'
@@ -50,10 +50,7 @@ function secretValues({ checkout, definition }: Site, model: Model): string[] {
     ...generatedSecretFiles(checkout.dir, definition.init_artifacts),
   ]
   // A service may read an env file by itself, and then sees values that the shell overrides for Compose.
-  const otherFiles = [
-    ...artifacts.map(({ file }) => file),
-    ...services.flatMap((service) => hostMounts(model, service).map(({ path }) => path)),
-  ]
+  const otherFiles = [...artifacts.map(({ file }) => file), ...mountedHostPaths(model)]
   const variableFiles = [...envFiles(checkout), ...secretFiles, ...otherFiles.filter(isEnvFile)]
   const settings = composeSettings(checkout)
   const variables: Variable[] = [

@@ -56,7 +56,7 @@ export async function identify(
   const { dir } = plain
   const load = async (project: ComposeProject): Promise<LoadedProject | undefined> =>
     project.files.loaded.length > 0 ? loadProject(project, options) : undefined
-  // Local settings may be out of step with the Compose files, and are seen to before the model is loaded.
+  // Local settings may be out of step with the Compose files, so they are updated before the model is loaded.
   const hasOwnValues = holdsOwnValues(plain)
   const loading = hasOwnValues ? undefined : awaitedLater(load(plain))
   const stored = await findRecord(dir, async () => bestModel(await (loading ?? load(plain))), adopt)
@@ -69,7 +69,7 @@ export async function identify(
   const first = await (applied ? load(base) : loading)
   const composeName = bestModel(first)?.name
   const { record } = stored
-  const { name } = projectName({
+  const name = projectName({
     dir,
     record,
     setName: base.name,
@@ -93,17 +93,21 @@ function ownValuesOf({ own, keptName }: CheckoutRecord): OwnValues | undefined {
   return keptName ? { ...own, names: { [FROM_FOLDER]: keptName, ...own?.names } } : own
 }
 
-export function projectName(facts: NameFacts): Pick<Identity, 'name' | 'keepsName'> {
+/** It also serves callers that read no files, and so apply no own values. That is why it looks at the kept name. */
+export function projectName(facts: NameFacts): string | undefined {
   const { dir, record, setName, modelName, likelyName } = facts
   const name = setName ?? modelName ?? record.project?.name ?? likelyName
-  const { keptName } = record
-  const keepsName = !setName && keptName !== undefined && keptName !== name && name === folderName(dir)
-  return { name: keepsName ? keptName : name, keepsName }
+  return !setName && name === folderName(dir) ? (record.keptName ?? name) : name
 }
 
 /** The model, or what stands in for it. */
 export function bestModel(loaded: LoadedProject | undefined): Model | undefined {
   return loaded?.model ?? loaded?.outline
+}
+
+/** The services of every profile, as far as the files can be read. */
+export async function loadAllProfiles(project: ComposeProject): Promise<Model | undefined> {
+  return project.files.loaded.length > 0 ? bestModel(await loadProject(project, { allProfiles: true })) : undefined
 }
 
 export function modelOf({ project, loaded }: Identity): Model {

@@ -24,7 +24,7 @@ export function indexContainers(containers: Container[]): ContainerIndex {
 export function projectOf({ dir, context, record }: SiteEntry, index: ContainerIndex | undefined): string | undefined {
   const started = context?.type === 'remote' || record?.project ? undefined : index?.projectByFolder.get(dir)
   const setName = context?.['compose-project-name']
-  return projectName({ dir, record: record ?? blankRecord(dir), setName, modelName: started }).name
+  return projectName({ dir, record: record ?? blankRecord(dir), setName, modelName: started })
 }
 
 /** Today's project first, then those that the site had before. */

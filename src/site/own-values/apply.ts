@@ -10,7 +10,7 @@ import { type ComposeProject, folderName, withVariables } from '../../compose/pr
 import { FROM_FOLDER, type OwnValues, ownValue } from '../../state/own-values.js'
 import { declaredProject } from './declared.js'
 import { OWN_FILE } from './marks.js'
-import { place } from './place.js'
+import { placeOwnValues } from './place.js'
 
 /** A checkout's own values, as today's files take them. */
 export interface Applied {
@@ -51,7 +51,7 @@ export async function applyOwnValues(
     const variables = ownName && !plain.env.COMPOSE_PROJECT_NAME ? { COMPOSE_PROJECT_NAME: ownName } : {}
     return { ...applied, project: withVariables(plain, variables), passed: [] }
   }
-  return { ...applied, ...(await place({ ...options, plain, declared, model: known, own, name: ownName })) }
+  return { ...applied, ...(await placeOwnValues({ ...options, plain, declared, model: known, own, name: ownName })) }
 }
 
 function namesInFiles({ dir, files, envFiles }: ComposeProject, model: Model | undefined, key: string): OwnValues {

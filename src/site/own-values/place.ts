@@ -9,11 +9,11 @@ import { ownLinesIn, withOwnLines } from '../../compose/local-settings/own-lines
 import { withOwnSettings } from '../../compose/local-settings/own-values.js'
 import type { Model } from '../../compose/model.js'
 import { type ComposeProject, withVariables } from '../../compose/project.js'
-import { isWithin, realPathIfReachable, statIfPresent } from '../../lib/files.js'
+import { isWithin, realPathIfReachable, shortPath, statIfPresent } from '../../lib/files.js'
 import { digest } from '../../lib/fingerprint.js'
 import { trackedFiles } from '../../lib/git.js'
 import { unique } from '../../lib/lists.js'
-import type { OwnValues } from '../../state/own-values.js'
+import type { MovedPort, OwnValues } from '../../state/own-values.js'
 import type { Applied, ApplyOptions } from './apply.js'
 import type { Declared } from './declared.js'
 import { hasOwnLines, isMarked, OWN_FILE, passedFilesFolder } from './marks.js'
@@ -42,73 +42,133 @@ interface Layout {
   passed: string[]
 }
 
-export async function place(request: Request): Promise<Pick<Applied, 'project' | 'passed'>> {
+/** The Compose file that gets the settings. A `passed` one lies outside the checkout, where only sitectl finds it. */
+interface SettingsFile {
+  kind: 'override' | 'own' | 'passed'
+  path: string
+  /** `undefined` when there is nothing for it to hold. */
+  text: string | undefined
+}
+
+/** Where the values go. */
+interface Placement {
+  file: SettingsFile
+  /** Absent when it may not be written. */
+  envFile: string | undefined
+  /** The variables for the name and the ports. */
+  values: Record<string, string>
+  /** The moved ports that no variable in the env file brings about. */
+  literalPorts: MovedPort[]
+}
+
+export async function placeOwnValues(request: Request): Promise<Pick<Applied, 'project' | 'passed'>> {
   const { plain, preview } = request
-  const candidates = [plain.files.override, envFileOf(plain)]
-  // A file that already holds its values needs no word from git.
-  const assumed = layOut(
-    request,
-    [candidates[0] ?? ''].filter(isMarked).concat(candidates.slice(1).filter(hasOwnLines)),
-  )
-  const isSettled = assumed.edits.length === 0 && assumed.passed.length === 0
-  const { edits, standIn, variables, passed } = isSettled
+  const [override, envFile] = [plain.files.override, envFileOf(plain)]
+  // Git is asked only if something must change: a file that already holds own values counts as writable.
+  const assumed = layOut(request, [...[override].filter(isMarked), ...[envFile].filter(hasOwnLines)])
+  const isUpToDate = assumed.edits.length === 0 && assumed.passed.length === 0
+  const { edits, standIn, variables, passed } = isUpToDate
     ? assumed
-    : layOut(request, await untracked(plain.dir, candidates))
+    : layOut(request, await untracked(plain.dir, [override, envFile]))
   if (!preview && edits.length > 0) await (await import('./write.js')).writeEdits(plain.dir, edits)
   const project = withVariables(plain, variables)
   return { project: { ...project, standIn: preview && edits.length > 0 ? standIn : undefined }, passed }
 }
 
-/** `free` are the files that may be written. */
-function layOut({ plain, declared, model, own, name, provisional }: Request, free: string[]): Layout {
-  const { dir, env, files } = plain
-  const envFile = envFileOf(plain)
-  const hasEnvFile = free.includes(envFile) && !provisional
-  const moves = portsInEffect(model, own)
-  const byVariable = moves.filter(
-    ({ variable, published }) => variable && hasEnvFile && (env[variable] ?? published) === published,
-  )
-  const literal = moves.filter((each) => !byVariable.includes(each))
-  const settings = settingsFor(model, own, literal, name ?? model.name)
-  const named: LocalSetting[] = name ? [{ path: ['name'], value: name }, ...settings] : settings
-
-  const isListed = env.COMPOSE_FILE !== undefined
-  const loadsOverride = declared.files.includes(files.override) || (!isListed && !declared.variables.COMPOSE_FILE)
-  const inOverride = free.includes(files.override) && loadsOverride && (!isListed || isMarked(files.override))
-  const inOwnFile = !inOverride && !isListed && hasEnvFile
-  const passedFile = join(passedFilesFolder(), `${digest(dir)}-${digest(declared.files)}.yml`)
-  const file = inOverride ? files.override : inOwnFile ? join(dir, OWN_FILE) : passedFile
-  const text = withOwnSettings(readOverrideFile(file), inOverride || settings.length > 0 ? named : [])
-  const isAdded = !inOverride && text !== undefined
-  const loaded = unique([...declared.files, file]).filter((each) => each !== file || text !== undefined)
-
-  const ports = moves.flatMap(({ variable, published }) => (variable ? [[variable, published] as const] : []))
-  const values = { ...(name && { COMPOSE_PROJECT_NAME: name }), ...Object.fromEntries(ports) }
-  const before = readEnvFile(envFile)
-  const list = isListed ? ownLinesIn(before).COMPOSE_FILE : isAdded ? listWithOwnFile(plain, declared) : undefined
-  const after = withOwnLines(before, { ...values, ...(list && { COMPOSE_FILE: list }) })
-  const edits: Edit[] = [
-    { path: file, content: text === undefined ? undefined : Buffer.from(text) },
-    ...(hasEnvFile && !after.equals(before) ? [{ path: envFile, content: after.length > 0 ? after : undefined }] : []),
-    ...(isListed || inOwnFile || !isMarked(join(dir, OWN_FILE))
-      ? []
-      : [{ path: join(dir, OWN_FILE), content: undefined }]),
+function layOut(request: Request, writable: string[]): Layout {
+  const placement = chooseFiles(request, writable)
+  const { path, text } = placement.file
+  const edits = [
+    { path, content: text === undefined ? undefined : Buffer.from(text) },
+    ...envFileEdits(request, placement),
+    ...unusedOwnFileEdits(request, placement),
   ]
-
-  const needsList = isAdded || isListed || plain.settings.COMPOSE_FILE !== declared.variables.COMPOSE_FILE
-  const variables = {
-    ...values,
-    // A name from the shell or a context is the user's choice.
-    ...(env.COMPOSE_PROJECT_NAME && { COMPOSE_PROJECT_NAME: env.COMPOSE_PROJECT_NAME }),
-    ...(needsList && listVariables(loaded.map((each) => (isWithin(dir, each) ? relative(dir, each) : each)))),
+  return {
+    edits: edits.filter(isChange),
+    standIn: { file: path, text: text ?? '' },
+    variables: variablesFor(request, placement),
+    passed: passedVariables(request, placement),
   }
-  const isNameHeld = hasEnvFile || (inOverride && !declared.variables.COMPOSE_PROJECT_NAME)
-  const passed = [
+}
+
+function chooseFiles(request: Request, writable: string[]): Placement {
+  const { plain, model, own, name, provisional } = request
+  const envFile = provisional ? undefined : writable.find((file) => file === envFileOf(plain))
+  const ports = portsInEffect(model, own)
+  const literalPorts = ports.filter(
+    ({ variable, published }) => !variable || !envFile || (plain.env[variable] ?? published) !== published,
+  )
+  const portValues = ports.flatMap(({ variable, published }) => (variable ? [[variable, published] as const] : []))
+  const values = { ...(name && { COMPOSE_PROJECT_NAME: name }), ...Object.fromEntries(portValues) }
+
+  const { kind, path } = chooseSettingsFile(request, writable, envFile !== undefined)
+  const settings = settingsFor(model, own, literalPorts, name ?? model.name)
+  const named: LocalSetting[] = name ? [{ path: ['name'], value: name }, ...settings] : settings
+  // A name alone needs no extra file, since a variable can give it.
+  const text = withOwnSettings(readOverrideFile(path), kind === 'override' || settings.length > 0 ? named : [])
+  return { file: { kind, path, text }, envFile, values, literalPorts }
+}
+
+function chooseSettingsFile(
+  { plain, declared }: Request,
+  writable: string[],
+  hasEnvFile: boolean,
+): Omit<SettingsFile, 'text'> {
+  const { override } = plain.files
+  const isListed = hasOuterList(plain)
+  const loadsOverride = declared.files.includes(override) || (!isListed && !declared.variables.COMPOSE_FILE)
+  if (writable.includes(override) && loadsOverride && (!isListed || isMarked(override)))
+    return { kind: 'override', path: override }
+  if (!isListed && hasEnvFile) return { kind: 'own', path: join(plain.dir, OWN_FILE) }
+  return { kind: 'passed', path: join(passedFilesFolder(), `${digest(plain.dir)}-${digest(declared.files)}.yml`) }
+}
+
+function envFileEdits({ plain, declared }: Request, { file, envFile, values }: Placement): Edit[] {
+  if (!envFile) return []
+  const before = readEnvFile(envFile)
+  const ownList = isAdded(file) ? listWithOwnFile(plain, declared) : undefined
+  const list = hasOuterList(plain) ? ownLinesIn(before).COMPOSE_FILE : ownList
+  const after = withOwnLines(before, { ...values, ...(list && { COMPOSE_FILE: list }) })
+  return after.equals(before) ? [] : [{ path: envFile, content: after.length > 0 ? after : undefined }]
+}
+
+/** Deletes sitectl's own Compose file once the settings are in another. */
+function unusedOwnFileEdits({ plain }: Request, { file }: Placement): Edit[] {
+  const path = join(plain.dir, OWN_FILE)
+  return !hasOuterList(plain) && file.kind !== 'own' && isMarked(path) ? [{ path, content: undefined }] : []
+}
+
+/** What sitectl's own calls of Compose get. */
+function variablesFor({ plain, declared }: Request, { file, values }: Placement): Record<string, string> {
+  const { dir, env, settings } = plain
+  const loaded = unique([...declared.files, file.path]).filter((each) => each !== file.path || file.text !== undefined)
+  const needsList = isAdded(file) || hasOuterList(plain) || settings.COMPOSE_FILE !== declared.variables.COMPOSE_FILE
+  return {
+    ...values,
+    // A name from the shell or a context is the user's placement.
+    ...(env.COMPOSE_PROJECT_NAME && { COMPOSE_PROJECT_NAME: env.COMPOSE_PROJECT_NAME }),
+    ...(needsList && listVariables(loaded.map((each) => shortPath(dir, each)))),
+  }
+}
+
+/** The variables that no file holds, so that plain Compose has to be given them. */
+function passedVariables({ declared, name }: Request, { file, envFile, literalPorts }: Placement): string[] {
+  const isNameHeld = envFile !== undefined || (file.kind === 'override' && !declared.variables.COMPOSE_PROJECT_NAME)
+  return [
     ...(name && !isNameHeld ? ['COMPOSE_PROJECT_NAME'] : []),
-    ...(isAdded && !inOwnFile ? ['COMPOSE_FILE'] : []),
-    ...literal.flatMap(({ variable }) => variable ?? []),
+    ...(isAdded(file) && file.kind === 'passed' ? ['COMPOSE_FILE'] : []),
+    ...literalPorts.flatMap(({ variable }) => variable ?? []),
   ]
-  return { edits: edits.filter(isChange), standIn: { file, text: text ?? '' }, variables, passed }
+}
+
+/** Whether Compose has to be told of this file. */
+function isAdded({ kind, text }: SettingsFile): boolean {
+  return kind !== 'override' && text !== undefined
+}
+
+/** Whether the shell, a context or sitectl.yaml lists the Compose files. A list in the env file then has no effect. */
+function hasOuterList({ env }: ComposeProject): boolean {
+  return env.COMPOSE_FILE !== undefined
 }
 
 /** The one whose values win. */

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { isAbsolute, join, relative } from 'node:path'
 import { folderName } from '../../compose/project.js'
 import { isWithin, realPathIfReachable } from '../../lib/files.js'
+import { freeName } from '../../lib/free-name.js'
 import type { Run } from '../../reconcile/run.js'
 import { type Checkout, checkoutAt, SITE_FILE } from '../../state/checkout.js'
 import { editContext } from '../../state/context-edit.js'
@@ -23,7 +24,7 @@ export async function openCopy({ site, reporter }: Run, place: Place): Promise<C
     const saved = await updateConfig((config) =>
       withContext(
         config,
-        editContext(freeName(config, place.root), undefined, { ...changes, 'project-dir': place.dir }),
+        editContext(contextNameFor(config, place.root), undefined, { ...changes, 'project-dir': place.dir }),
       ),
     )
     reporter.note(`Saved the context ${contextOf(saved, place.dir)?.name} for the copy.`)
@@ -45,10 +46,7 @@ function contextOf({ contexts }: SavedConfig, dir: string): Context | undefined 
   return contexts.find((each) => each.type === 'local' && realPathIfReachable(each['project-dir']) === dir)
 }
 
-function freeName({ contexts }: SavedConfig, root: string): string {
-  const base = folderName(root) || 'copy'
-  for (let number = 1; ; number++) {
-    const name = number === 1 ? base : `${base}-${number}`
-    if (!contexts.some((each) => each.name === name)) return name
-  }
+function contextNameFor({ contexts }: SavedConfig, root: string): string {
+  const taken = contexts.map(({ name }) => name)
+  return freeName(folderName(root) || 'copy', taken)
 }

@@ -7,6 +7,7 @@ import { unique } from '../../lib/lists.js'
 import { abridge, holdsSecret } from '../../lib/text.js'
 import { secretArtifacts } from '../../reconcile/snapshots/contents.js'
 import { isEnvFile } from '../../site/artifacts/copy.js'
+import { keyNames } from '../../site/artifacts/key-names.js'
 import { artifactUses, credentialsAmong } from '../../site/artifacts/uses.js'
 import { databasesOf } from '../../site/data/databases.js'
 import { isGuarded } from '../../site/data/stores.js'
@@ -46,9 +47,7 @@ export function checkSameCredentials(source: Source, settings: Settings, place: 
     ...artifacts.filter((each) => isEnvFile(each, uses)).map(({ file }) => file),
   ])
   const keys = envFiles.filter(hasOwn).flatMap((file) => {
-    const generated = (artifacts.find((each) => each.file === file)?.generate ?? []).map((each) =>
-      typeof each === 'string' ? each : each.key,
-    )
+    const generated = artifacts.filter((each) => each.file === file).flatMap(keyNames)
     const own = readEnvFiles([counterpart(source, place, file)], {})
     return Object.entries(readEnvFiles([file], {}))
       .filter(

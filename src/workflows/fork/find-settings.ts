@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
 import { readModel } from '../../compose/load.js'
-import { hostMounts } from '../../compose/model.js'
+import { mountedHostPaths } from '../../compose/model.js'
 import { walk } from '../../lib/file-tree.js'
 import { isWithin, realPathIfReachable, statIfPresent } from '../../lib/files.js'
 import { committedFiles, untrackedPaths } from '../../lib/git.js'
@@ -33,9 +33,7 @@ export async function findSettings(source: Source, repository: string | undefine
   const { dir } = project
   const { definition } = run.site
   const model = bestModel(loaded)
-  const mounted = Object.values(model?.services ?? {}).flatMap((service) =>
-    model ? hostMounts(model, service).map(({ path }) => path) : [],
-  )
+  const mounted = mountedHostPaths(model)
   const artifacts = (definition.init_artifacts ?? [])
     .flatMap(({ path, key_path }) => [path, key_path ?? []].flat())
     .map((path) => resolve(dir, path))

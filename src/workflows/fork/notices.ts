@@ -1,5 +1,5 @@
 import { relative } from 'node:path'
-import { hostMounts } from '../../compose/model.js'
+import { mountedHostPaths } from '../../compose/model.js'
 import { isWithin } from '../../lib/files.js'
 import { uncommittedPaths } from '../../lib/git.js'
 import { unique } from '../../lib/lists.js'
@@ -38,8 +38,6 @@ export async function tellOfUncommitted(
 export function tellOfSharedFolders({ run }: Source, { identity }: SiteFacts): void {
   const model = bestModel(identity.loaded)
   const [from, to] = [run.site.checkout.dir, identity.project.dir]
-  const shared = Object.values(model?.services ?? {})
-    .flatMap((service) => (model ? hostMounts(model, service) : []))
-    .flatMap(({ path }) => (isWithin(from, path) && !isWithin(to, path) ? [path] : []))
+  const shared = mountedHostPaths(model).filter((path) => isWithin(from, path) && !isWithin(to, path))
   if (shared.length > 0) run.reporter.warn(`The copy mounts the source's own ${abridge(unique(shared))}`)
 }

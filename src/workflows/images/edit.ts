@@ -1,11 +1,12 @@
 import { relative } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { composeFiles } from '../../compose/files.js'
-import { type OverrideFile, readOverrideFile, writeOverrideFile } from '../../compose/local-settings/file.js'
+import { type OverrideFile, readOverrideFile } from '../../compose/local-settings/file.js'
 import { loadViewLike, type View } from '../../inspect/images/models.js'
 import { SitectlError } from '../../lib/errors.js'
 import { trackedFiles } from '../../lib/git.js'
 import { excludeFromGit } from '../../lib/git-exclude.js'
+import { replaceFile } from '../../lib/replace-file.js'
 import { linesOf } from '../../lib/text.js'
 import { refreshOwnValues } from '../../site/identity/identify.js'
 import { withSiteFiles } from '../../site/listed-files.js'
@@ -60,9 +61,9 @@ export async function replaceChecked<T>(
       advice: ['Run the command again.'],
     })
   }
-  writeOverrideFile(file, text)
+  replaceFile(file, text)
   try {
-    if (text === undefined && isMissed(await refreshed(checkout), file)) writeOverrideFile(file, '')
+    if (text === undefined && isMissed(await refreshed(checkout), file)) replaceFile(file, '')
     // What was written must be within the limits of what can be read.
     readOverrideFile(file.path)
     const result = await check(await refreshed(checkout))
@@ -70,7 +71,7 @@ export async function replaceChecked<T>(
     checkout.signal?.throwIfAborted()
     return result
   } catch (error) {
-    writeOverrideFile(file, file.text)
+    replaceFile(file, file.text)
     throw error
   }
 }

@@ -114,7 +114,7 @@ async function prepare(run: Run, options: RestoreOptions): Promise<{ facts: Rest
   const snapshot = await verifySnapshot(found, { signal: run.site.checkout.signal })
   const before = await snapshotBefore(run, facts, { kind: 'restore', snapshot: snapshot.name }, options)
   const steps: Step[] = [
-    ...nameSteps(facts, facts.survey),
+    ...nameSteps(facts.survey),
     ...before.map((step) => ({ ...step, protect: [snapshot.name] })),
     {
       kind: 'restore',
