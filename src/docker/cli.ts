@@ -6,7 +6,6 @@ export interface Target {
   dir: string
   env: NodeJS.ProcessEnv
   signal?: AbortSignal
-  headStart?: { discard(): void }
 }
 
 export interface Output {
