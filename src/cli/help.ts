@@ -4,8 +4,8 @@ import { executableCandidates } from '../plugins/candidates.js'
 import type { SiteCommandDefinition } from '../plugins/command-schema.js'
 import { likelyName } from '../plugins/plugin.js'
 import { isOwnName } from './added-command.js'
+import { chooseSite } from './choose-site.js'
 import { takeOption } from './route.js'
-import { siteAtHand } from './site-at-hand.js'
 
 const DAILY = ['up', 'status', 'url', 'open', 'logs', 'exec', 'stop', 'down', 'list', 'fork', 'snapshot', 'undo']
 const NEW_SITE = ['init', 'create']
@@ -20,7 +20,7 @@ export class SitectlHelp extends Help {
     const { values, rest } = takeOption(argv, '--context')
     const [name] = rest.filter((word) => word !== '--help' && word !== 'help')
     if (name !== undefined && isOwnName(name)) return super.showHelp(rest)
-    const { site } = await siteAtHand(values.at(-1))
+    const { site } = await chooseSite(values.at(-1))
     this.#siteCommands = new Map(Object.entries(site?.definition.commands ?? {}))
     const command = this.#siteCommands.get(name ?? '')
     const executable = executableRows().find(([each]) => each === name && !this.config.findTopic(each))

@@ -2,9 +2,9 @@ import { executableCandidate } from '../plugins/candidates.js'
 import { PLUGIN_NAME } from '../plugins/schema.js'
 import { commandNamed, runDefinitionCommand } from '../workflows/definition-command.js'
 import type { TypedCommand } from './added-command.js'
+import { chooseSite } from './choose-site.js'
 import { Invocation } from './invocation.js'
 import { announce } from './local-checkout.js'
-import { siteAtHand } from './site-at-hand.js'
 
 /** The definition's command comes first. A Go plugin is last, as in every look-up of a plugin. */
 export async function runAdded({ context, name, args }: TypedCommand): Promise<boolean> {
@@ -17,7 +17,7 @@ export async function runAdded({ context, name, args }: TypedCommand): Promise<b
     })
     return true
   }
-  const { choice, site } = await siteAtHand(context)
+  const { choice, site } = await chooseSite(context)
   const command = site && commandNamed(site, name)
   if (choice && site && command) {
     announce(choice)

@@ -4,15 +4,15 @@ import { SitectlError, usageError } from '../lib/errors.js'
 import { executableCandidates } from '../plugins/candidates.js'
 import { installCommand } from '../plugins/find.js'
 import { likelyName } from '../plugins/plugin.js'
+import { type ChosenSite, chooseSite } from './choose-site.js'
 import { takeOption } from './route.js'
-import { type SiteAtHand, siteAtHand } from './site-at-hand.js'
 
 /** The error for words that name no command, with the likeliest way out. */
 export async function unknownCommandError(config: Config, argv: string[]): Promise<SitectlError> {
   const { values, rest } = takeOption(argv, '--context')
   const words = rest.slice(rest[0] === 'help' ? 1 : 0).filter((word) => word !== '--json' && word !== '--help')
   const [first = ''] = words
-  const { choice, site, error }: SiteAtHand = config.findTopic(first) ? {} : await siteAtHand(values.at(-1))
+  const { choice, site, error }: ChosenSite = config.findTopic(first) ? {} : await chooseSite(values.at(-1))
   if (site?.plugin === first && !site.pluginDir) {
     return new SitectlError(`The commands of this site's plugin, ${first}, need the plugin itself.`, {
       code: 'PluginNotFound',

@@ -1,5 +1,4 @@
-import { readFileSync } from 'node:fs'
-import { statIfPresent, unlessMissing } from '../lib/files.js'
+import { readBytesOrEmpty } from '../lib/files.js'
 import { escapeRegExp } from '../lib/text.js'
 import { expandVariables } from '../lib/variables.js'
 
@@ -36,13 +35,8 @@ const LONGEST_VALUE = 64 * 1024
 /** The variables of these env files, as Compose reads them in the shell `env`. Whether they are valid is for it to say. */
 export function readEnvFiles(files: string[], env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const values = new Map<string, string>()
-  for (const file of files) scan(readEnvFile(file), env, values)
+  for (const file of files) scan(readBytesOrEmpty(file), env, values)
   return Object.fromEntries(values)
-}
-
-/** Empty unless there is such a file. */
-export function readEnvFile(file: string): Buffer {
-  return (statIfPresent(file)?.isFile() && unlessMissing(file, (path) => readFileSync(path))) || Buffer.alloc(0)
 }
 
 /** In the file's order. Of a repeated key, the last one with a value counts. */

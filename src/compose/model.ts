@@ -130,6 +130,11 @@ export function imagesUsed(model: Model, settings: NodeJS.ProcessEnv): string[] 
   )
 }
 
+/** What the Compose files have a service run. The image may add to it. */
+export function commandWords({ entrypoint, command }: Service): string[] {
+  return [entrypoint ?? [], command ?? []].flat()
+}
+
 export function replicaCount(service: Service): number {
   return service.provider ? 0 : (service.scale ?? service.deploy?.replicas ?? 1)
 }

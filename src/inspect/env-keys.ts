@@ -1,5 +1,6 @@
-import { assignmentsIn, readEnvFile } from '../compose/env-file.js'
+import { assignmentsIn } from '../compose/env-file.js'
 import type { Model } from '../compose/model.js'
+import { readBytesOrEmpty } from '../lib/files.js'
 import { uniqueBy } from '../lib/lists.js'
 import { databasesOf } from '../site/data/databases.js'
 
@@ -39,7 +40,7 @@ const OPTIONAL = /optional|to enable|if you|leave\b.*\b(blank|empty)|only (if|wh
 
 /** Of a repeated key, the last. */
 export function envKeysIn(file: string): EnvKey[] {
-  const content = readEnvFile(file)
+  const content = readBytesOrEmpty(file)
   const lines = content.toString().split(/\r?\n/)
   const keys = assignmentsIn(content).flatMap(({ key, value, written, line, end }): EnvKey[] => {
     if (value === undefined) return []
@@ -69,7 +70,7 @@ export function isOutsideName(name: string): boolean {
   return wordsOf(name).some((word) => OUTSIDE_WORDS.test(word)) || isMailName(name)
 }
 
-export function isMailName(name: string): boolean {
+function isMailName(name: string): boolean {
   return wordsOf(name).some((word) => MAIL_WORDS.test(word))
 }
 

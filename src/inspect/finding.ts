@@ -24,6 +24,9 @@ export interface RuleResult extends Pick<Finding, 'severity' | 'rule' | 'kind' |
   place?: string
 }
 
+/** What all results share that name a step which the site needs. */
+export const NEEDED_STEP = { severity: 'warning', kind: 'step', at: [] } satisfies Partial<RuleResult>
+
 /** What the rules look at. */
 export interface Subject {
   site: Site

@@ -1,5 +1,7 @@
-import type { Model } from '../compose/model.js'
+import { commandWords, type Model } from '../compose/model.js'
 import { uniqueBy } from '../lib/lists.js'
+import type { InitArtifact } from '../plugins/artifact-schema.js'
+import { keyNames } from '../site/artifacts/key-names.js'
 import { callsFor, type GuideCall, type GuideLine } from './guides.js'
 
 /** A command that the project's instructions run in a service, once, on a new site. */
@@ -41,6 +43,12 @@ export function firstRunCalls(guides: GuideLine[], composeFiles: string[], model
   return uniqueBy(calls, ({ primary, kind, command }) => (primary ? command.join(' ') : kind))
 }
 
+/** Those without which the site does not work. A key that is generated needs no command. */
+export function neededCalls(calls: FirstRunCall[], artifacts: InitArtifact[]): FirstRunCall[] {
+  const hasKey = artifacts.flatMap(keyNames).includes('APP_KEY')
+  return calls.filter(({ kind }) => kind !== 'account' && !(kind === 'key' && hasKey))
+}
+
 /** The same call through sitectl. */
 export function sitectlText({ verb, service, command }: FirstRunCall): string {
   return ['sitectl', verb, ...(verb === 'run' ? ['--rm'] : []), service, ...command].join(' ')
@@ -52,7 +60,5 @@ export function migratesItself(model: Model): boolean {
 
 /** Each service's name with its command. */
 function commandLines({ services }: Model): string[] {
-  return Object.entries(services).map(([name, { entrypoint, command }]) =>
-    [name, entrypoint ?? [], command ?? []].flat().join(' '),
-  )
+  return Object.entries(services).map(([name, service]) => [name, ...commandWords(service)].join(' '))
 }

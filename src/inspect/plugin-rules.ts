@@ -2,8 +2,8 @@ import { existsSync, readdirSync } from 'node:fs'
 import { basename, join, posix, relative } from 'node:path'
 import ignore from 'ignore'
 import { toDotPath } from 'zod/v4/core'
-import { assignmentsIn, readEnvFile } from '../compose/env-file.js'
-import { isWithin, statIfPresent } from '../lib/files.js'
+import { assignmentsIn } from '../compose/env-file.js'
+import { isWithin, readBytesOrEmpty, statIfPresent } from '../lib/files.js'
 import { unique } from '../lib/lists.js'
 import { readJson } from '../lib/read-json.js'
 import { abridge } from '../lib/text.js'
@@ -95,7 +95,7 @@ export function templateFindings(plugin: Plugin, definition: CreateDefinition): 
 export function optionFindings(plugin: Plugin, definition: CreateDefinition, folder: string): Finding[] {
   const { copy_from: example } = optionsArtifact(definition)
   if (!example) return []
-  const keys = assignmentsIn(readEnvFile(join(folder, example))).map(({ key }) => key)
+  const keys = assignmentsIn(readBytesOrEmpty(join(folder, example))).map(({ key }) => key)
   return (definition.options ?? []).flatMap(({ key }, index) =>
     keys.includes(key)
       ? []

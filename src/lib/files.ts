@@ -1,5 +1,5 @@
-import { type BigIntStats, existsSync, realpathSync, statSync } from 'node:fs'
-import { relative, sep } from 'node:path'
+import { type BigIntStats, existsSync, opendirSync, readFileSync, realpathSync, statSync } from 'node:fs'
+import { basename, dirname, join, relative, sep } from 'node:path'
 import { hasErrorCode, SitectlError } from './errors.js'
 
 /** Runs a file operation. Absence is `undefined`; being unable to look is an error, never absence. */
@@ -23,6 +23,29 @@ export function realPathIfPresent(path: string): string | undefined {
 /** For comparing with other people's folders, where being unable to look is no error. */
 export function realPathIfReachable(path: string): string | undefined {
   return existsSync(path) ? realpathSync.native(path) : undefined
+}
+
+/** Empty unless there is such a file. */
+export function readBytesOrEmpty(file: string): Buffer {
+  return (statIfPresent(file)?.isFile() && unlessMissing(file, (path) => readFileSync(path))) || Buffer.alloc(0)
+}
+
+export function isEmptyFolder(folder: string): boolean {
+  const listing = unlessMissing(folder, opendirSync)
+  const first = listing?.readSync()
+  listing?.closeSync()
+  return first === null
+}
+
+/** The path with its folders' symlinks resolved, as far as those folders exist. */
+export function resolveParents(file: string): string {
+  const parent = dirname(file)
+  return join(realPathIfPresent(parent) ?? resolveParents(parent), basename(file))
+}
+
+/** Whether `path` is still in `folder` once its symlinks are followed. */
+export function staysWithin(folder: string, path: string): boolean {
+  return isWithin(folder, realPathIfPresent(path) ?? path)
 }
 
 /** Relative to `dir` if it lies there. */

@@ -1,13 +1,14 @@
 import { appendFileSync, mkdirSync, readFileSync } from 'node:fs'
-import { basename, dirname, join, relative, resolve, sep } from 'node:path'
+import { dirname, relative, resolve, sep } from 'node:path'
 import { execa } from 'execa'
-import { fileError, realPathIfPresent, unlessMissing } from './files.js'
+import { fileError, resolveParents, unlessMissing } from './files.js'
 import { gitRootOf, ignoredPaths, trackedFiles } from './git.js'
 import { groupBy } from './lists.js'
 
 /** Adds those of these absolute paths that git would offer to commit to info/exclude. They need not exist yet. */
 export async function excludeFromGit(files: string[]): Promise<void> {
-  const paths = files.map(inRealFolder)
+  // Git does not look through a symlink to a folder.
+  const paths = files.map(resolveParents)
   const settled = new Set((await Promise.all([ignoredPaths(paths), trackedFiles(paths)])).flat())
   const offered = paths.filter((path) => !settled.has(path))
   for (const [root, inside] of groupBy(offered, (path) => gitRootOf(dirname(path)))) {
@@ -17,12 +18,6 @@ export async function excludeFromGit(files: string[]): Promise<void> {
     const patterns = inside.map((path) => gitPattern(relative(root, path)))
     addLines(resolve(root, stdout), patterns)
   }
-}
-
-/** Git does not look through a symlink to a folder. */
-function inRealFolder(path: string): string {
-  const folder = dirname(path)
-  return join(realPathIfPresent(folder) ?? inRealFolder(folder), basename(path))
 }
 
 function addLines(file: string, lines: string[]): void {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { SitectlError, usageError } from '../lib/errors.js'
+import { freeName } from '../lib/free-name.js'
 
 const NAME = /^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$/
 
@@ -31,8 +32,5 @@ export function checkNewName(library: string, name: string): void {
 export function newName(library: string, prefix: string, now = new Date()): string {
   const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString()
   const base = `${prefix}-${local.slice(0, 19).replace(/[-:]/g, '').replace('T', '-')}`
-  for (let number = 1; ; number++) {
-    const name = number === 1 ? base : `${base}-${number}`
-    if (!existsSync(join(library, name))) return name
-  }
+  return freeName(base, (name) => existsSync(join(library, name)))
 }

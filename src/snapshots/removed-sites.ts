@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs'
+import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import * as z from 'zod/mini'
 import { unlessMissing } from '../lib/files.js'
 import { writeJson } from '../lib/json-file.js'
+import { readJson } from '../lib/read-json.js'
 import { librariesFolder } from '../site/data/library.js'
 import { changeData } from '../state/folders.js'
 import { isSnapshotName } from './names.js'
@@ -29,11 +30,8 @@ export function leftLibraries(): LeftLibrary[] {
   const root = librariesFolder()
   return (unlessMissing(root, (folder) => readdirSync(folder)) ?? []).flatMap((name) => {
     const library = join(root, name)
-    try {
-      return [{ ...noteSchema.parse(JSON.parse(readFileSync(join(library, NOTE), 'utf8'))), library }]
-    } catch {
-      return []
-    }
+    const { data: note } = noteSchema.safeParse(readJson(join(library, NOTE)))
+    return note ? [{ ...note, library }] : []
   })
 }
 

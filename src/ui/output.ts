@@ -25,7 +25,7 @@ export function tell(lines: Line[]): void {
   write(process.stderr, lines)
 }
 
-/** All text for people passes through here, so none of it can carry escape codes. Node sees to NO_COLOR. */
+/** All text for people passes through here, so none of it can carry escape codes. Node handles NO_COLOR. */
 export function render(stream: NodeJS.WriteStream, line: Line): string {
   const renderSpan = (span: Span): string =>
     typeof span === 'string' ? printable(span) : styleText(span.colour, printable(span.text), { stream })

@@ -7,6 +7,7 @@ import { type Outcome, outcomeOf } from '../reconcile/outcome.js'
 import { makePlan } from '../reconcile/plan/plan.js'
 import { preflight } from '../reconcile/preflight.js'
 import { type Run, withSignal } from '../reconcile/run.js'
+import type { ReconcileOptions } from '../reconcile/steps/step.js'
 import { removedBy } from '../reconcile/teardown/plan.js'
 import type { Artifact } from '../site/artifacts/kind.js'
 import type { DataStore } from '../site/data/stores.js'
@@ -14,12 +15,12 @@ import { withCheckoutLock } from '../state/lock.js'
 import { withoutStores } from '../state/record.js'
 import { converge } from './converge.js'
 import { type Confirm, performTeardown, prepareTeardown, type Teardown } from './teardown.js'
-import { checkManaged, checkNotNested, finish, type UpOptions } from './up.js'
+import { checkManaged, checkNotNested, finish } from './up.js'
 
 /** Removes the declared artifacts and the data that init sets up, then reconciles with force. */
 export async function resetInit(
   run: Run,
-  asked: UpOptions,
+  asked: ReconcileOptions,
   confirm: Confirm,
 ): Promise<{ outcome: Outcome; teardown: Teardown }> {
   // Data that the site no longer mounts does not keep a lost secret from being made again, or this would be no way out.

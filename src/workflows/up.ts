@@ -15,7 +15,7 @@ import { isNestedRun } from '../state/nesting.js'
 export type UpOptions = ReconcileOptions
 
 /** Observe, plan, and do what is missing. A hit takes no lock and loads nothing that only a change needs. */
-export async function reconcile(whole: Run, options: UpOptions): Promise<Outcome> {
+export async function reconcile(whole: Run, options: ReconcileOptions): Promise<Outcome> {
   checkManaged(whole.site)
   const run = await withSelection(whole, options)
   const { checkout } = run.site

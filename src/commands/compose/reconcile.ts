@@ -4,10 +4,11 @@ import { dryRunFlag, noSnapshotFlag, waitTimeoutFlag, yesFlag } from '../../cli/
 import { usageError } from '../../lib/errors.js'
 import type { Outcome } from '../../reconcile/outcome.js'
 import type { Run } from '../../reconcile/run.js'
+import type { ReconcileOptions } from '../../reconcile/steps/step.js'
 import type { TeardownList } from '../../reconcile/teardown/list.js'
 import { outcomeDocument, outcomeLines } from '../../ui/outcome.js'
 import { confirmTeardown } from '../../ui/prompts.js'
-import { reconcile, type UpOptions } from '../../workflows/up.js'
+import { reconcile } from '../../workflows/up.js'
 
 interface Result {
   outcome: Outcome
@@ -70,7 +71,7 @@ export default class Reconcile extends CheckoutCommand {
     return outcomeDocument(outcome)
   }
 
-  async #reset(run: Run, options: UpOptions, yes: boolean): Promise<Result> {
+  async #reset(run: Run, options: ReconcileOptions, yes: boolean): Promise<Result> {
     const { resetInit } = await import('../../workflows/reset.js')
     const { outcome, teardown } = await resetInit(
       run,

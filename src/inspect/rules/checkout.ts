@@ -6,6 +6,7 @@ import { gitRootOf } from '../../lib/git.js'
 import { ifAllowed } from '../../lib/if-allowed.js'
 import { uniqueBy } from '../../lib/lists.js'
 import { abridge, commandText } from '../../lib/text.js'
+import { artifactPaths } from '../../site/artifacts/kinds.js'
 import { dockerfileOf } from '../../site/images/build-recipe.js'
 import { mayBeWrittenFirst, missingMounts } from '../../site/mounts/missing.js'
 import type { Site } from '../../site/site.js'
@@ -125,6 +126,5 @@ function runsOwnInit({ definition }: Site): boolean {
 }
 
 function isDeclared({ checkout, definition }: Site, file: string): boolean {
-  const paths = (definition.init_artifacts ?? []).flatMap(({ path, key_path }) => [path, key_path ?? path])
-  return paths.some((path) => isWithin(resolve(checkout.dir, path), file))
+  return artifactPaths(definition.init_artifacts).some((path) => isWithin(resolve(checkout.dir, path), file))
 }

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { hostMounts, type Model } from '../../compose/model.js'
+import { type Model, mountedHostPaths } from '../../compose/model.js'
 import { openProject } from '../../compose/project.js'
 import { isWithin, shortPath, statIfPresent } from '../../lib/files.js'
 import { groupBy, unique, uniqueBy } from '../../lib/lists.js'
@@ -15,7 +15,7 @@ import {
   serverKindOf,
   serversOf,
 } from '../env-keys.js'
-import type { RuleResult, Subject } from '../finding.js'
+import { NEEDED_STEP, type RuleResult, type Subject } from '../finding.js'
 import { activeEnvFiles, type Preview } from '../preview.js'
 import { readSmallText } from '../small-text.js'
 
@@ -33,7 +33,6 @@ const LOCAL_ADDRESS = /^(\w[\w+:]*:\/\/([^@/]*@)?)?(localhost|127\.0\.0\.1)([:/]
 const OWN_ADDRESS = /(^|_)(DOMAIN|HOSTNAME|(BASE|APP|SITE|PUBLIC|ROOT|EXTERNAL)_URL)$/
 const ENV_NAME = /(^|[./])env\b/
 const MOST_NEEDED = 8
-const STEP = { severity: 'warning', kind: 'step', at: [] } satisfies Partial<RuleResult>
 
 export function requiredVariable({ unset }: Preview): RuleResult[] {
   return unset.map(({ name, keys }) => ({
@@ -62,7 +61,7 @@ export function missingValue(subject: Subject): RuleResult[] {
     const hint = commands.length > 0 ? ` The file's comments name: ${commands.join('; ')}` : ''
     return [
       {
-        ...STEP,
+        ...NEEDED_STEP,
         rule: 'missing-value',
         place: placeOf(first),
         message: `Only you can supply ${abridge(namesOf(wanted), 12)} in ${path}.`,
@@ -83,7 +82,7 @@ export function placeholderInCopy({ site: { checkout, definition } }: Subject): 
     if (found.length === 0) return []
     return [
       {
-        ...STEP,
+        ...NEEDED_STEP,
         rule: 'missing-value',
         place: `${source}:${names.indexOf(found[0] ?? '') + 1}`,
         message: `${path} has a placeholder for ${abridge(unique(found))}.`,
@@ -102,7 +101,7 @@ export function blankDatabasePassword({ site, model, preview }: Subject): RuleRe
     const variable = /^\$\{?(\w+)/.exec(preview.raw?.services[name]?.environment?.[blank] ?? '')?.[1] ?? blank
     return [
       {
-        ...STEP,
+        ...NEEDED_STEP,
         rule: 'blank-password',
         at: ['services', name, 'environment', blank],
         message: `${name} gets a blank ${blank}, and a new database does not start without one.`,
@@ -120,7 +119,7 @@ export function quotedDefault(subject: Subject): RuleResult[] {
     if (!first) return []
     return [
       {
-        ...STEP,
+        ...NEEDED_STEP,
         rule: 'env-template',
         place: placeOf(first),
         message: `In ${path}, Compose keeps the quotes around the defaults of ${abridge(namesOf(quoted))}: the file is written for a shell.`,
@@ -143,7 +142,7 @@ export function localAddress(subject: Subject): RuleResult[] {
     })
     return [...groupBy(wrong, ({ server }) => server)].map(
       ([server, group]): RuleResult => ({
-        ...STEP,
+        ...NEEDED_STEP,
         rule: 'local-address',
         place: group[0] && placeOf(group[0]),
         message: `${namesOf(group).join(', ')} in ${path} leads to the container itself${server ? `, and not to the service ${server}` : ', which has no such server'}.`,
@@ -176,13 +175,13 @@ function copiedSettings({ site: { checkout, definition }, model, preview }: Subj
   const { dir } = checkout
   const { envFiles } = openProject(checkout)
   const typed = JSON.stringify(preview.raw ?? {})
-  const mounts = Object.values(model.services).flatMap((service) => hostMounts(model, service))
+  const mounts = mountedHostPaths(model)
   const copies = (definition.init_artifacts ?? []).flatMap((artifact): CopiedSettings[] => {
     const file = resolve(dir, artifact.path)
     const isPassed = activeEnvFiles(preview, model).some((each) => each.file === file)
     if (!artifact.copy_from || !(isPassed || envFiles.includes(file) || ENV_NAME.test(artifact.path))) return []
     const source = statIfPresent(file)?.size ? file : resolve(dir, artifact.copy_from)
-    const isReadWhole = isPassed || !preview.raw || mounts.some(({ path }) => isWithin(path, file))
+    const isReadWhole = isPassed || !preview.raw || mounts.some((path) => isWithin(path, file))
     const isUsed = (key: string): boolean =>
       isReadWhole || typed.includes(`"${key}":null`) || [`$${key}`, `\${${key}`].some((use) => typed.includes(use))
     const given = namesOf([...generatedKeysOf(artifact), ...(definition.options ?? [])])

@@ -4,21 +4,19 @@ import type { Model } from '../../compose/model.js'
 import { isWithin, shortPath } from '../../lib/files.js'
 import { unique, uniqueBy } from '../../lib/lists.js'
 import { abridge, type Command, commandText, escapeRegExp } from '../../lib/text.js'
-import { generatedKeysOf } from '../../plugins/artifact-schema.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
 import { findPortClashes, wantedPorts } from '../../site/clashes/ports.js'
 import { oneShotsOf } from '../../site/health/health.js'
 import { readRecord } from '../../state/record.js'
 import { type ComposeCandidate, findComposeCandidates } from '../compose-candidates.js'
 import { type ServerKind, serverKindOf, serversOf } from '../env-keys.js'
-import type { RuleResult, Subject } from '../finding.js'
-import { firstRunCalls, MIGRATES, migratesItself, sitectlText } from '../first-run.js'
+import { NEEDED_STEP, type RuleResult, type Subject } from '../finding.js'
+import { firstRunCalls, MIGRATES, migratesItself, neededCalls, sitectlText } from '../first-run.js'
 import { callsFor, commandsInHeader, type GuideLine, readGuides } from '../guides.js'
 import { readSmallText } from '../small-text.js'
 
 const SETUP_NAME =
   /^(setup|install|init(iali[sz]e)?|bootstrap|prepare|configure|gen(erate)?)([-_.]|$)|[-_](setup|init)(\.|$)/i
-const STEP = { severity: 'warning', kind: 'step', at: [] } satisfies Partial<RuleResult>
 
 /** What the project's instructions do on a new site, and the definition does not. Once it has started, that is past. */
 export function setupStep(subject: Subject): RuleResult[] {
@@ -30,9 +28,8 @@ export function setupStep(subject: Subject): RuleResult[] {
   const guides = readGuides(dir, files)
   const done = commandsOf(site.definition).map(commandText).join('\n')
   const artifacts = site.definition.init_artifacts ?? []
-  const hasKey = artifacts.flatMap(generatedKeysOf).some(({ key }) => key === 'APP_KEY')
   const step = ({ file, line }: Pick<GuideLine, 'file' | 'line'>, message: string, fix: string): RuleResult => ({
-    ...STEP,
+    ...NEEDED_STEP,
     rule: 'setup-step',
     place: `${file}:${line}`,
     message: `${file} ${message}`,
@@ -64,8 +61,8 @@ export function setupStep(subject: Subject): RuleResult[] {
     const isJob = primary && ['up', 'run'].includes(verb) && rest.length === 0 && isInactive && SETUP_NAME.test(name)
     return isJob && !jobsOf(site.definition).includes(name)
   })
-  const calls = firstRunCalls(guides, files, model).filter(
-    ({ kind, command }) => kind !== 'account' && !(kind === 'key' && hasKey) && !done.includes(command.join(' ')),
+  const calls = neededCalls(firstRunCalls(guides, files, model), artifacts).filter(
+    ({ command }) => !done.includes(command.join(' ')),
   )
   return [
     ...scripts.map((each) =>
@@ -132,7 +129,7 @@ export function incompleteStack({ site, model, preview }: Subject): RuleResult[]
       3,
     )
     const fix = `List the file that you want under compose_files, after ${shortPath(dir, loaded[0] ?? '')}: ${names}`
-    return found.length > 0 ? [{ ...STEP, rule: 'incomplete-stack', message, fix }] : []
+    return found.length > 0 ? [{ ...NEEDED_STEP, rule: 'incomplete-stack', message, fix }] : []
   }
   return [
     ...(lacksDatabase ? kinds : []).flatMap((kind) =>
@@ -159,7 +156,7 @@ export function portUsedTwice({ site, model }: Subject): RuleResult[] {
   if (pairs.length === 0) return []
   return [
     {
-      ...STEP,
+      ...NEEDED_STEP,
       rule: 'port-used-twice',
       at: ['services', clashes[0]?.wanted.service ?? '', 'ports'],
       message: `These services publish the same port, so they are not meant to run together: ${abridge(unique(pairs), 3)}.`,

@@ -1,6 +1,6 @@
-import { readEnvFile } from '../../compose/env-file.js'
 import { type Model, mountedVolumeKeys, replicaCount } from '../../compose/model.js'
 import { repositoryOf } from '../../docker/image-reference.js'
+import { readBytesOrEmpty } from '../../lib/files.js'
 import { freeName } from '../../lib/free-name.js'
 import { unique } from '../../lib/lists.js'
 import { networksUsed } from '../../site/clashes/subnets.js'
@@ -53,13 +53,14 @@ function nameFor(kind: NamedKind, from: string, { others, model, own }: Situatio
   const suffix = model.name.slice(namesake && kind !== 'images' ? namesake.length + 1 : 0)
   const isUntagged = kind === 'images' && repositoryOf(declared) === declared
   const existing = { ...others, images: [] }
-  return freeName(`${declared}${isUntagged ? ':' : '-'}${suffix}`, [
+  const taken = [
     ...existing[kind].map(({ name }) => name),
     ...others.sites.flatMap(({ record }) => [
       ...(record.uses?.[kind] ?? []),
       ...Object.values(record.own?.[kind] ?? {}),
     ]),
-  ])
+  ]
+  return freeName(`${declared}${isUntagged ? ':' : '-'}${suffix}`, (name) => taken.includes(name))
 }
 
 function sitesUsing(kind: NamedKind, name: string, { others }: Situation): OtherSite[] {
@@ -114,7 +115,7 @@ function isImageTaken(name: string, situation: Situation): boolean {
   const isNamedByBuild = (): boolean =>
     Object.values(model.services).some(({ build }) => {
       const dockerfile = build && dockerfileOf(build)
-      const text = `${dockerfile ? readEnvFile(dockerfile) : build?.dockerfile_inline}`
+      const text = `${dockerfile ? readBytesOrEmpty(dockerfile) : build?.dockerfile_inline}`
       const bases = text.match(/^\s*(FROM|ARG)\s.*|--(mount=\S*)?from=\S+/gim) ?? []
       const words = [...bases, ...Object.values({ ...build?.args, ...build?.additional_contexts })]
         .join(' ')

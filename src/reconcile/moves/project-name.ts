@@ -39,13 +39,14 @@ export async function moveProjectName(
       : folder.startsWith(declared)
         ? folder
         : `${declared}-${folder}`
-  const to = freeName(base, [
+  const taken = [
     declared,
     name,
     ...[...others.containers, ...others.networks, ...live.volumes].map((each) => each.project),
     ...others.sites.flatMap((each) => claimsOf(each.record).map((claim) => claim.name)),
     ...others.sites.flatMap((each) => Object.values(each.record.own?.names ?? {})),
-  ])
+  ]
+  const to = freeName(base, (each) => taken.includes(each))
   const isFolderName = applied?.isFolderName ?? (!project.name && name === folder)
   const keys = [declared, ...(isFolderName ? [FROM_FOLDER] : [])]
   return { kind: 'names', from: name, to, keys, folder: 'folder' in owner ? owner.folder : owner.neighbour.location }

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
-import { isEditable, readEnvFile, withValues } from '../../compose/env-file.js'
-import { isWithin, realPathIfPresent } from '../../lib/files.js'
+import { isEditable, withValues } from '../../compose/env-file.js'
+import { readBytesOrEmpty, staysWithin } from '../../lib/files.js'
 import { excludeFromGit } from '../../lib/git-exclude.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
 import { generatedValues, keyPath } from '../../site/artifacts/generated-keys.js'
@@ -19,7 +19,7 @@ import { recordCopies } from '../../state/record-changes.js'
 /** One credential for each env file that is not among those saved `whole`. */
 export function keysToSave(dir: string, definition: CreateDefinition, whole: string[]): Credential[] {
   return envFilesOf(dir, definition).flatMap((artifact) => {
-    const values = generatedValues(artifact, readEnvFile(artifact.file))
+    const values = generatedValues(artifact, readBytesOrEmpty(artifact.file))
     if (values.size === 0 || whole.includes(artifact.path)) return []
     const content = withValues(Buffer.alloc(0), Object.fromEntries(values))
     return [{ path: artifact.path, mode: 0o600, keys: [...values.keys()], content }]
@@ -33,7 +33,7 @@ export function differingKeys(
   snapshot: Snapshot,
 ): { path: string; exists: boolean }[] {
   return envFilesOf(dir, definition).flatMap((artifact) => {
-    const now = generatedValues(artifact, readEnvFile(artifact.file))
+    const now = generatedValues(artifact, readBytesOrEmpty(artifact.file))
     return [...savedValues(dir, artifact, snapshot)]
       .filter(([key, value]) => now.get(key) !== value)
       .map(([key]) => ({ path: keyPath(artifact.path, key), exists: now.has(key) }))
@@ -62,9 +62,8 @@ export async function restoreKeys(
 /** A snapshot may be a stranger's, so the definition says which keys count. */
 function savedValues(dir: string, artifact: Artifact, { folder, credentials }: Snapshot): Map<string, string> {
   const saved = credentials.find(({ path }) => path === artifact.path)
-  const isInside = isWithin(dir, realPathIfPresent(artifact.file) ?? artifact.file)
-  const canChange = isInside && isEditable(readEnvFile(artifact.file))
-  return saved && canChange ? generatedValues(artifact, readEnvFile(join(folder, saved.file))) : new Map()
+  const canChange = staysWithin(dir, artifact.file) && isEditable(readBytesOrEmpty(artifact.file))
+  return saved && canChange ? generatedValues(artifact, readBytesOrEmpty(join(folder, saved.file))) : new Map()
 }
 
 function envFilesOf(dir: string, { init_artifacts = [] }: CreateDefinition): Artifact[] {

@@ -1,8 +1,8 @@
 import { chmodSync, realpathSync } from 'node:fs'
 import { basename, resolve } from 'node:path'
-import { assignmentsIn, isEditable, readEnvFile } from '../../compose/env-file.js'
+import { assignmentsIn, isEditable } from '../../compose/env-file.js'
 import { SitectlError } from '../../lib/errors.js'
-import { isWithin, statIfPresent } from '../../lib/files.js'
+import { isWithin, readBytesOrEmpty, statIfPresent } from '../../lib/files.js'
 import { digest, fileDigest } from '../../lib/fingerprint.js'
 import { soundsSecret } from '../../lib/text.js'
 import { copyDigest, firstContent, keepingOwnLines, readCopy } from './env-copy.js'
@@ -24,7 +24,7 @@ export const copy: ArtifactKind = {
 
   updateOf(artifact, dir) {
     if (!artifact.generate) return undefined
-    const content = readEnvFile(resolve(dir, artifact.path))
+    const content = readBytesOrEmpty(resolve(dir, artifact.path))
     const blank = isEditable(content) ? blankKeys(artifact, content) : []
     return blank.length > 0 ? { kind: 'keys', blank, gained: [] } : undefined
   },

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
-import { assignmentsIn, isEditable, readEnvFile, withLines, withValues } from '../../compose/env-file.js'
+import { assignmentsIn, isEditable, withLines, withValues } from '../../compose/env-file.js'
 import { ownLinesIn, withOwnLines, withoutOwnLines } from '../../compose/local-settings/own-lines.js'
+import { readBytesOrEmpty } from '../../lib/files.js'
 import { digest, fileDigest } from '../../lib/fingerprint.js'
 import type { InitArtifact } from '../../plugins/artifact-schema.js'
 import { isBlank, newValues } from './generated-keys.js'
@@ -36,7 +37,7 @@ export function contentWith(artifact: Artifact, dir: string, values: Record<stri
 
 /** Less the lines with this checkout's own name and ports, which come and go. */
 export function readCopy(file: string): Buffer {
-  return withoutOwnLines(readEnvFile(file))
+  return withoutOwnLines(readBytesOrEmpty(file))
 }
 
 /** `undefined` unless it is a file that this user can read. */
@@ -46,12 +47,12 @@ export function copyDigest(file: string): string | undefined {
 
 /** New content for the file, with the lines that `readCopy` leaves out. */
 export function keepingOwnLines(file: string, content: Buffer): Buffer {
-  const own = fileDigest(file) ? ownLinesIn(readEnvFile(file)) : {}
+  const own = fileDigest(file) ? ownLinesIn(readBytesOrEmpty(file)) : {}
   return Object.keys(own).length > 0 ? withOwnLines(content, own) : content
 }
 
 export function exampleOf({ copy_from }: InitArtifact, dir: string): Buffer {
-  return copy_from ? readEnvFile(resolve(dir, copy_from)) : Buffer.alloc(0)
+  return copy_from ? readBytesOrEmpty(resolve(dir, copy_from)) : Buffer.alloc(0)
 }
 
 /** Such a file is made again from the example, so that the quotes which a blank value needed do not stay. */

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import { assignmentsIn, isEditable } from '../../compose/env-file.js'
-import { isWithin, realPathIfPresent } from '../../lib/files.js'
+import { staysWithin } from '../../lib/files.js'
 import { digest, fileDigest } from '../../lib/fingerprint.js'
 import { unique } from '../../lib/lists.js'
 import { isEnvFile } from './copy.js'
@@ -42,8 +42,7 @@ function compare(artifact: Artifact, history: CopyHistory): Artifact['exampleKey
   if (!fileDigest(file) || !fileDigest(resolve(history.dir, copy_from))) return undefined
   const [content, example] = [readCopy(file), exampleOf(artifact, history.dir)]
   // A link out of the checkout leads to a file that others may share.
-  const isInside = isWithin(history.dir, realPathIfPresent(file) ?? file)
-  if (!isInside || !isEditable(content) || !isEditable(example)) return undefined
+  if (!staysWithin(history.dir, file) || !isEditable(content) || !isEditable(example)) return undefined
 
   const [present, offered] = [keysIn(content), keysIn(example)]
   const lacking = offered.filter((key) => ![...present, ...keyNames(artifact), NEVER_ADDED].includes(key))

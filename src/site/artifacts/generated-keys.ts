@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { resolve } from 'node:path'
-import { type Assignment, assignmentsIn, readEnvFile } from '../../compose/env-file.js'
+import { type Assignment, assignmentsIn } from '../../compose/env-file.js'
+import { readBytesOrEmpty } from '../../lib/files.js'
 import { digest, fileDigest } from '../../lib/fingerprint.js'
 import { type GeneratedKey, generatedKeysOf, type InitArtifact } from '../../plugins/artifact-schema.js'
 import { keyNames } from './key-names.js'
@@ -42,7 +43,7 @@ export function newValues(artifact: InitArtifact, content: Buffer): Record<strin
 }
 
 export function keyCredentials(artifact: Artifact): Credential[] {
-  const content = artifact.generate ? readEnvFile(artifact.file) : Buffer.alloc(0)
+  const content = artifact.generate ? readBytesOrEmpty(artifact.file) : Buffer.alloc(0)
   const values = generatedValues(artifact, content)
   const blank = blankKeys(artifact, content)
   return generatedKeysOf(artifact).map((each) => {
@@ -71,7 +72,7 @@ export function fingerprintAt(dir: string, path: string): string | undefined {
 /** The value of PATH:KEY. */
 export function valueAt(dir: string, path: string): string | undefined {
   const [, file, key] = /^(.+):(.+)$/.exec(path) ?? []
-  return file && key && generatedValues({ path, generate: [key] }, readEnvFile(resolve(dir, file))).get(key)
+  return file && key && generatedValues({ path, generate: [key] }, readBytesOrEmpty(resolve(dir, file))).get(key)
 }
 
 /** Keys that `same_as` joins have one value, whichever of them still holds it. */

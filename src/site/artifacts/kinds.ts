@@ -28,6 +28,11 @@ export function withKeyFiles(declared: InitArtifact[]): Declared[] {
   })
 }
 
+/** Every path that these artifacts name, a certificate's key included. */
+export function artifactPaths(declared: InitArtifact[] = []): string[] {
+  return declared.flatMap(({ path, key_path }) => (key_path ? [path, key_path] : [path]))
+}
+
 /** The files of the secrets that sitectl generates. */
 export function generatedSecretFiles(dir: string, declared: InitArtifact[] = []): string[] {
   return withKeyFiles(declared)

@@ -1,9 +1,9 @@
-import { type BigIntStats, opendirSync } from 'node:fs'
-import { basename, dirname, join, posix, resolve } from 'node:path'
+import type { BigIntStats } from 'node:fs'
+import { posix, resolve } from 'node:path'
 import type { ModelResult } from '../../compose/load.js'
 import { backingFiles } from '../../compose/model.js'
 import { SitectlError } from '../../lib/errors.js'
-import { isWithin, realPathIfPresent, shortPath, statIfPresent, unlessMissing } from '../../lib/files.js'
+import { isEmptyFolder, isWithin, resolveParents, shortPath, statIfPresent } from '../../lib/files.js'
 import { unique } from '../../lib/lists.js'
 import type { InitArtifact } from '../../plugins/artifact-schema.js'
 import type { Artifact, ArtifactFault } from './kind.js'
@@ -31,19 +31,6 @@ export function observeInferredArtifacts(dir: string, { model, complaint }: Mode
     const path = shortPath(dir, file)
     return { path, file, inferred: true, fault: stats ? undefined : 'missing', stamp: stampOf(stats) }
   })
-}
-
-export function isEmptyFolder(folder: string): boolean {
-  const listing = unlessMissing(folder, opendirSync)
-  const first = listing?.readSync()
-  listing?.closeSync()
-  return first === null
-}
-
-/** The path with its folders' symlinks resolved, as far as those folders exist. */
-export function resolveParents(file: string): string {
-  const parent = dirname(file)
-  return join(realPathIfPresent(parent) ?? resolveParents(parent), basename(file))
 }
 
 function checkConfined(dir: string, file: string, path: string): void {

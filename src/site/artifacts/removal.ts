@@ -1,10 +1,17 @@
 import { accessSync, constants, existsSync, lstatSync, readdirSync, type Stats, statSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
-import { fileError, GIT_PLACEHOLDERS, isWithin, realPathIfPresent, unlessMissing } from '../../lib/files.js'
+import {
+  fileError,
+  GIT_PLACEHOLDERS,
+  isEmptyFolder,
+  isWithin,
+  realPathIfPresent,
+  resolveParents,
+  unlessMissing,
+} from '../../lib/files.js'
 import { trackedFiles } from '../../lib/git.js'
 import type { Artifact, ArtifactUses } from './kind.js'
 import { kindOf, opensData } from './kinds.js'
-import { isEmptyFolder, resolveParents } from './observe.js'
 
 const STICKY = 0o1000
 

@@ -3,10 +3,10 @@ import { createReadStream, lstatSync } from 'node:fs'
 import { isAbsolute, relative, resolve, sep } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { isDeepStrictEqual } from 'node:util'
-import { readEnvFile } from '../../compose/env-file.js'
 import { ownLinesIn, withOwnLines } from '../../compose/local-settings/own-lines.js'
 import { imageName } from '../../compose/model.js'
 import type { ComposeProject } from '../../compose/project.js'
+import { readBytesOrEmpty } from '../../lib/files.js'
 import { digest } from '../../lib/fingerprint.js'
 import { OWN_FILE } from '../own-values/marks.js'
 import type { Site } from '../site.js'
@@ -63,7 +63,7 @@ async function filesIn({ site, facts, project }: Builder, service: string): Prom
     const path = relative(dir, file)
     if (file === project.files.override || path === OWN_FILE || path.split(sep).includes('.git')) return []
     if (!project.envFiles.includes(file)) return [[path, content]]
-    const text = withoutComposeLines(readEnvFile(file))
+    const text = withoutComposeLines(readBytesOrEmpty(file))
     return text.length > 0 ? [[path, digest(text)]] : []
   })
   return new Map(entries)

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { readEnvFile } from '../../compose/env-file.js'
 import { loadProject } from '../../compose/load.js'
 import { splitLocalSettings } from '../../compose/local-settings/document.js'
 import { readOverrideFile } from '../../compose/local-settings/file.js'
 import { ownLinesIn } from '../../compose/local-settings/own-lines.js'
 import type { Model } from '../../compose/model.js'
 import { type ComposeProject, folderName, withVariables } from '../../compose/project.js'
+import { readBytesOrEmpty } from '../../lib/files.js'
 import { FROM_FOLDER, type OwnValues, ownValue } from '../../state/own-values.js'
 import { declaredProject } from './declared.js'
 import { OWN_FILE } from './marks.js'
@@ -58,7 +58,7 @@ function namesInFiles({ dir, files, envFiles }: ComposeProject, model: Model | u
   const settings = [files.override, join(dir, OWN_FILE)]
     .filter((file) => existsSync(file))
     .flatMap((file) => splitLocalSettings(readOverrideFile(file)).settings.filter(({ isOwn }) => isOwn))
-  const inEnvFile = envFiles.map((file) => ownLinesIn(readEnvFile(file)).COMPOSE_PROJECT_NAME).findLast(Boolean)
+  const inEnvFile = envFiles.map((file) => ownLinesIn(readBytesOrEmpty(file)).COMPOSE_PROJECT_NAME).findLast(Boolean)
   const name = inEnvFile ?? settings.find(({ path }) => path.join() === 'name')?.value
   const volumes = settings.flatMap(({ path: [section, volume = ''], value }) => {
     const declared = section === 'volumes' && model?.volumes?.[volume]?.name

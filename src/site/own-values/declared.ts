@@ -1,10 +1,11 @@
 import { basename, dirname } from 'node:path'
-import { assignmentsIn, readEnvFile } from '../../compose/env-file.js'
+import { assignmentsIn } from '../../compose/env-file.js'
 import { composeFiles, listVariables } from '../../compose/files.js'
 import { readOverrideFile } from '../../compose/local-settings/file.js'
 import { withoutOwnLines } from '../../compose/local-settings/own-lines.js'
 import { withoutOwnValues } from '../../compose/local-settings/own-values.js'
 import { type ComposeProject, withVariables } from '../../compose/project.js'
+import { readBytesOrEmpty } from '../../lib/files.js'
 import type { OwnValues } from '../../state/own-values.js'
 import { OWN_FILE, passedFilesFolder } from './marks.js'
 
@@ -25,7 +26,7 @@ export function declaredProject(plain: ComposeProject, own: OwnValues): Declared
     files: { override },
   } = plain
   const content = Buffer.concat(
-    plain.envFiles.flatMap((file) => [withoutOwnLines(readEnvFile(file)), Buffer.from('\n')]),
+    plain.envFiles.flatMap((file) => [withoutOwnLines(readBytesOrEmpty(file)), Buffer.from('\n')]),
   )
   const variables = Object.fromEntries(
     assignmentsIn(content, env).flatMap(({ key, value }) => (value === undefined ? [] : [[key, value]])),

@@ -1,8 +1,8 @@
 import { join } from 'node:path'
-import { readEnvFile } from '../../compose/env-file.js'
 import { OWN_MARK } from '../../compose/local-settings/marks.js'
 import { ownLinesIn } from '../../compose/local-settings/own-lines.js'
 import type { ComposeProject } from '../../compose/project.js'
+import { readBytesOrEmpty } from '../../lib/files.js'
 import { stateFolders } from '../../lib/user-folders.js'
 
 /** Holds a checkout's own values when its override file cannot. The env file then lists it. */
@@ -19,9 +19,9 @@ export function holdsOwnValues({ files, envFiles }: ComposeProject): boolean {
 }
 
 export function isMarked(composeFile: string): boolean {
-  return readEnvFile(composeFile).includes(OWN_MARK)
+  return readBytesOrEmpty(composeFile).includes(OWN_MARK)
 }
 
 export function hasOwnLines(envFile: string): boolean {
-  return Object.keys(ownLinesIn(readEnvFile(envFile))).length > 0
+  return Object.keys(ownLinesIn(readBytesOrEmpty(envFile))).length > 0
 }

@@ -1,7 +1,6 @@
 // Puts a checkout's own values where plain Compose finds them too, as far as an untracked file can hold them.
 import { existsSync } from 'node:fs'
 import { delimiter, join, relative } from 'node:path'
-import { readEnvFile } from '../../compose/env-file.js'
 import { listVariables } from '../../compose/files.js'
 import type { LocalSetting } from '../../compose/local-settings/document.js'
 import { readOverrideFile } from '../../compose/local-settings/file.js'
@@ -9,7 +8,7 @@ import { ownLinesIn, withOwnLines } from '../../compose/local-settings/own-lines
 import { withOwnSettings } from '../../compose/local-settings/own-values.js'
 import type { Model } from '../../compose/model.js'
 import { type ComposeProject, withVariables } from '../../compose/project.js'
-import { isWithin, realPathIfReachable, shortPath, statIfPresent } from '../../lib/files.js'
+import { isWithin, readBytesOrEmpty, realPathIfReachable, shortPath, statIfPresent } from '../../lib/files.js'
 import { digest } from '../../lib/fingerprint.js'
 import { trackedFiles } from '../../lib/git.js'
 import { unique } from '../../lib/lists.js'
@@ -125,7 +124,7 @@ function chooseSettingsFile(
 
 function envFileEdits({ plain, declared }: Request, { file, envFile, values }: Placement): Edit[] {
   if (!envFile) return []
-  const before = readEnvFile(envFile)
+  const before = readBytesOrEmpty(envFile)
   const ownList = isAdded(file) ? listWithOwnFile(plain, declared) : undefined
   const list = hasOuterList(plain) ? ownLinesIn(before).COMPOSE_FILE : ownList
   const after = withOwnLines(before, { ...values, ...(list && { COMPOSE_FILE: list }) })
@@ -182,7 +181,7 @@ function listWithOwnFile({ dir }: ComposeProject, { files, variables }: Declared
 }
 
 function isChange({ path, content }: Edit): boolean {
-  return content ? !content.equals(readEnvFile(path)) : existsSync(path)
+  return content ? !content.equals(readBytesOrEmpty(path)) : existsSync(path)
 }
 
 /** A link to a file outside the checkout may be another checkout's file too. */

@@ -7,7 +7,7 @@ import { SitectlError } from '../../lib/errors.js'
 import { addToGitignore, unignored } from '../../lib/gitignore.js'
 import { soundsSecret } from '../../lib/text.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
-import { generatedSecretFiles } from '../../site/artifacts/kinds.js'
+import { artifactPaths, generatedSecretFiles } from '../../site/artifacts/kinds.js'
 import type { IgnoreLines } from '../../site/images/baked-secrets.js'
 import { unmanagedSite } from '../../site/site.js'
 import { type Checkout, SITE_FILE } from '../../state/checkout.js'
@@ -43,7 +43,7 @@ export async function prepareAdoption(given: Checkout, typed: string[] = []): Pr
   const steps = await remainingSteps({ ...unmanagedSite(checkout), managed: true, definition })
   const todo = [...steps.map(({ message, fix }) => `${message} ${fix}`), ...shellSettings(given, listed)]
   const artifacts = definition.init_artifacts ?? []
-  const paths = artifacts.flatMap(({ path, key_path }) => (key_path ? [path, key_path] : [path]))
+  const paths = artifactPaths(artifacts)
   const secrets = [
     ...generatedSecretFiles(dir, artifacts),
     ...madeByCommands.filter((path) => soundsSecret(path)).map((path) => join(dir, path)),

@@ -8,7 +8,7 @@ import { SitectlError } from '../../lib/errors.js'
 import { isWithin, realPathIfPresent, statIfPresent } from '../../lib/files.js'
 import { commandText } from '../../lib/text.js'
 import { OWN_FILE } from '../../site/own-values/marks.js'
-import type { Checkout } from '../../state/checkout.js'
+import { type Checkout, SITE_FILE } from '../../state/checkout.js'
 import { findExample } from './examples.js'
 
 /** Which Compose files make the site. Paths are relative to the checkout. */
@@ -96,9 +96,7 @@ function isStack({ services, includes }: ComposeCandidate): boolean {
 
 function isOtherProject(dir: string, folder: string): boolean {
   if (folder === '.') return false
-  return (
-    ['.git', 'sitectl.yaml'].some((name) => existsSync(join(dir, folder, name))) || isOtherProject(dir, dirname(folder))
-  )
+  return ['.git', SITE_FILE].some((name) => existsSync(join(dir, folder, name))) || isOtherProject(dir, dirname(folder))
 }
 
 function checkTyped(dir: string, typed: string): string {

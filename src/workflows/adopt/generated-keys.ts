@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto'
 import { basename, join } from 'node:path'
-import type { Service } from '../../compose/model.js'
+import { commandWords, type Service } from '../../compose/model.js'
 import {
   type EnvKey,
   envKeysIn,
@@ -95,13 +95,13 @@ function reachesServer(survey: Survey, file: string, names: string[], value: str
     names.some((name) => JSON.stringify(part ?? '').includes(markerOf(name)))
   const servers = serversOf(model, kind)
   return Object.entries(model.services).some(([name, service]) => {
-    const { environment = {}, command, entrypoint } = service
+    const { environment = {} } = service
     if (value === '' && needsNoPassword(service)) return false
     const isPassed = passed.includes(name)
     const received = Object.keys(environment).filter(
       (key) => hasMarker(environment[key]) || (isPassed && names.includes(key)),
     )
-    const script = [entrypoint ?? [], command ?? []].flat().join(' ')
+    const script = commandWords(service).join(' ')
     const mayBeServer = servers.length === 0 || servers.includes(name)
     if (mayBeServer && received.some((key) => SERVER_PASSWORD.test(key))) return true
     const isToldOnPurpose = hasMarker([environment, script]) || received.some((key) => script.includes(key))

@@ -1,5 +1,5 @@
 import { basename, dirname, extname, join } from 'node:path'
-import type { Service } from '../../compose/model.js'
+import { commandWords, type Service } from '../../compose/model.js'
 import { isOutsideName, wordsOf } from '../../inspect/env-keys.js'
 
 const EXAMPLE_WORDS = ['example', 'sample', 'dist', 'template', 'default']
@@ -77,7 +77,5 @@ export function canExit({ restart = 'no', deploy, ports, healthcheck }: Service)
 export function isLikelyJob(name: string, service: Service): boolean {
   const words = wordsOf(name)
   const isNamed = words.some((word) => JOB_WORDS.test(word)) && !LONG_RUNNING_WORDS.test(words.at(-1) ?? '')
-  return (
-    isNamed && canExit(service) && !ENDLESS.test([service.entrypoint ?? [], service.command ?? []].flat().join(' '))
-  )
+  return isNamed && canExit(service) && !ENDLESS.test(commandWords(service).join(' '))
 }

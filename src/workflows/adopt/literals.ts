@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { hostMounts } from '../../compose/model.js'
+import { mountedHostPaths } from '../../compose/model.js'
 import { envKeysIn } from '../../inspect/env-keys.js'
 import { readSmallText } from '../../inspect/small-text.js'
 import { isWithin, statIfPresent } from '../../lib/files.js'
@@ -43,9 +43,7 @@ export function isRepeated(survey: Survey, file: string, value: string, keys: st
   const inline = Object.values(model.configs ?? {}).map(({ content = '' }) => content)
   if (inModel.some((text) => inValue.test(text ?? ''))) return true
 
-  const mounted = unique(
-    Object.values(model.services).flatMap((service) => hostMounts(model, service).map(({ path }) => path)),
-  )
+  const mounted = unique(mountedHostPaths(model))
   const files = mounted
     .filter((path) => isWithin(dir, path))
     .flatMap((path) => (statIfPresent(path)?.isDirectory() ? filesIn(path, SETTINGS) : [path]))

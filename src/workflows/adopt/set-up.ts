@@ -2,11 +2,11 @@ import { join } from 'node:path'
 import { hostMounts, selectedPart } from '../../compose/model.js'
 import { externalsOf } from '../../inspect/externals.js'
 import { isUnresolved } from '../../inspect/finding.js'
-import { type FirstRunCall, firstRunCalls, sitectlText } from '../../inspect/first-run.js'
+import { type FirstRunCall, firstRunCalls, neededCalls, sitectlText } from '../../inspect/first-run.js'
 import { callsFor, readGuides } from '../../inspect/guides.js'
 import { isWithin } from '../../lib/files.js'
 import { abridge, commandText } from '../../lib/text.js'
-import { generatedKeysOf, type InitArtifact } from '../../plugins/artifact-schema.js'
+import type { InitArtifact } from '../../plugins/artifact-schema.js'
 import { isLikelyJob } from './guesses.js'
 import type { Survey, UsedFile } from './survey.js'
 
@@ -49,8 +49,7 @@ export function proposeSetUp(survey: Survey, artifacts: InitArtifact[], missing:
   const makes = needed.flatMap((job) => job.makes)
 
   const calls = firstRunCalls(guides, files, model)
-  const hasKey = artifacts.flatMap(generatedKeysOf).some(({ key }) => key === 'APP_KEY')
-  const steps = calls.filter(({ kind }) => kind !== 'account' && !(kind === 'key' && hasKey))
+  const steps = neededCalls(calls, artifacts)
   const account = calls.find(({ kind }) => kind === 'account')
   const unsure = jobs.filter(({ isNeeded }) => !isNeeded).map(({ name }) => name)
   return {

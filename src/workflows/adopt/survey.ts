@@ -8,11 +8,10 @@ import { checkCompose } from '../../compose/version.js'
 import { type Previewed, readPreviewed } from '../../inspect/declared.js'
 import { serverKindOf } from '../../inspect/env-keys.js'
 import { activeEnvFiles, markerOf, type Preview } from '../../inspect/preview.js'
-import { isWithin, statIfPresent } from '../../lib/files.js'
+import { isWithin, resolveParents, statIfPresent } from '../../lib/files.js'
 import { trackedFiles } from '../../lib/git.js'
 import { unique } from '../../lib/lists.js'
 import type { InitArtifact } from '../../plugins/artifact-schema.js'
-import { resolveParents } from '../../site/artifacts/observe.js'
 import { missingMounts } from '../../site/mounts/missing.js'
 import { unmanagedSite } from '../../site/site.js'
 import type { Checkout } from '../../state/checkout.js'
@@ -65,7 +64,7 @@ export async function surveyProject(checkout: Checkout): Promise<Survey> {
       .map((file): Use => ({ file, use: 'compose', required: true })),
   ]
   // The first look tells which files the services read, and the second what they get from them.
-  const [first] = await Promise.all([look(checkout, await describeFiles(dir, own)), checkCompose(plain)])
+  const [first] = await Promise.all([previewWithCopies(checkout, await describeFiles(dir, own)), checkCompose(plain)])
   const uses = [...own, ...(await usesOf(dir, first))]
   const override = !plain.files.listed && !publishesPort(first.model) ? overrideToCopy(dir) : undefined
   if (override) uses.push({ file: join(dir, override.path), use: 'compose', required: true })
@@ -73,12 +72,12 @@ export async function surveyProject(checkout: Checkout): Promise<Survey> {
   const variables = files.filter(({ use }) => use === 'variables')
   const variablesFile = (variables.find((each) => each.exists || isCopied(each)) ?? variables[0])?.path
   const wanted = wantedSecrets(first.preview)
-  const { model, whole = model, preview, complaint } = await look(withMarkers(checkout, wanted), files)
+  const { model, whole = model, preview, complaint } = await previewWithCopies(withMarkers(checkout, wanted), files)
   if (!model || !whole) throw complaint ? complaintError(complaint) : noComposeFileError(dir)
   return { dir, model, whole, preview, files, variablesFile, wanted }
 }
 
-/** Only what can be made again is declared, since `clean` deletes what is declared. */
+/** Whether the proposal has this file copied from its example. */
 export function isCopied({ use, required, tracked, example }: UsedFile): boolean {
   return Boolean(example) && !tracked && use !== 'secret' && (required || use !== 'env')
 }
@@ -87,7 +86,7 @@ export function isEnvFile({ use, path }: UsedFile): boolean {
   return use === 'variables' || use === 'env' || /^\.env(\.[\w-]+)?$|\.env$/.test(basename(path))
 }
 
-function look(checkout: Checkout, files: UsedFile[]): Promise<Previewed> {
+function previewWithCopies(checkout: Checkout, files: UsedFile[]): Promise<Previewed> {
   const init_artifacts = files.filter(isCopied).map((file): InitArtifact => {
     const keys = isEnvFile(file) ? candidateKeys(join(checkout.dir, file.example ?? '')) : []
     return { path: file.path, copy_from: file.example, generate: keys.map(({ key }) => key) }

@@ -1,9 +1,9 @@
 import { chmodSync, mkdirSync } from 'node:fs'
 import { dirname } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
-import { readEnvFile, withValues } from '../../compose/env-file.js'
+import { withValues } from '../../compose/env-file.js'
 import { openProject } from '../../compose/project.js'
-import { fileError } from '../../lib/files.js'
+import { fileError, readBytesOrEmpty } from '../../lib/files.js'
 import { isMounted } from '../../site/artifacts/copy.js'
 import { firstContent } from '../../site/artifacts/env-copy.js'
 import { kindOf } from '../../site/artifacts/kinds.js'
@@ -35,7 +35,7 @@ export async function writeOptions(
     // With this file in place, nothing else might tell the first up that init has yet to run.
     recordInitStarted(currentRecord(dir), {}, [])
   }
-  const content = isNew ? firstContent(artifact, dir, values) : withValues(readEnvFile(file), values)
+  const content = isNew ? firstContent(artifact, dir, values) : withValues(readBytesOrEmpty(file), values)
   try {
     mkdirSync(dirname(file), { recursive: true })
     writeFileAtomic.sync(file, content, isNew ? { mode: 0o600 } : {})

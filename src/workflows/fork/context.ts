@@ -47,6 +47,5 @@ function contextOf({ contexts }: SavedConfig, dir: string): Context | undefined 
 }
 
 function contextNameFor({ contexts }: SavedConfig, root: string): string {
-  const taken = contexts.map(({ name }) => name)
-  return freeName(folderName(root) || 'copy', taken)
+  return freeName(folderName(root) || 'copy', (name) => contexts.some((each) => each.name === name))
 }

@@ -1,16 +1,22 @@
 import { lstatSync, mkdirSync, rmdirSync, statSync } from 'node:fs'
 import { basename, dirname, relative, resolve } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
-import { readEnvFile } from '../../compose/env-file.js'
 import { findOverride } from '../../compose/files.js'
 import { readOverrideFile } from '../../compose/local-settings/file.js'
 import { withoutOwnLines } from '../../compose/local-settings/own-lines.js'
 import { withoutOwnValues } from '../../compose/local-settings/own-values.js'
-import { fileError, isWithin, statIfPresent, unlessMissing } from '../../lib/files.js'
+import {
+  fileError,
+  isEmptyFolder,
+  isWithin,
+  readBytesOrEmpty,
+  resolveParents,
+  statIfPresent,
+  unlessMissing,
+} from '../../lib/files.js'
 import { gitRootOf, ignoredPaths } from '../../lib/git.js'
 import { excludeFromGit } from '../../lib/git-exclude.js'
 import { abridge } from '../../lib/text.js'
-import { isEmptyFolder, resolveParents } from '../../site/artifacts/observe.js'
 import { guardSecret } from '../../site/artifacts/random-secret.js'
 import { OWN_FILE } from '../../site/own-values/marks.js'
 import { copyFolder } from './copy-folder.js'
@@ -75,7 +81,7 @@ function sharedContent(path: string, isOverride: boolean): Buffer | undefined {
     const text = withoutOwnValues(readOverrideFile(path))
     return text === undefined ? undefined : Buffer.from(text)
   }
-  const whole = readEnvFile(path)
+  const whole = readBytesOrEmpty(path)
   const content = withoutOwnLines(whole)
   return content.length === 0 && whole.length > 0 ? undefined : content
 }

@@ -3,13 +3,13 @@ import { basename, join, resolve } from 'node:path'
 import { readModel } from '../../compose/load.js'
 import { mountedHostPaths } from '../../compose/model.js'
 import { walk } from '../../lib/file-tree.js'
-import { isWithin, realPathIfReachable, statIfPresent } from '../../lib/files.js'
+import { isEmptyFolder, isWithin, realPathIfReachable, statIfPresent } from '../../lib/files.js'
 import { committedFiles, untrackedPaths } from '../../lib/git.js'
 import { unique } from '../../lib/lists.js'
 import { expandVariables } from '../../lib/variables.js'
 import { LOCK_FILE } from '../../plugins/lock-file.js'
 import { secretArtifacts } from '../../reconcile/snapshots/contents.js'
-import { isEmptyFolder } from '../../site/artifacts/observe.js'
+import { artifactPaths } from '../../site/artifacts/kinds.js'
 import { bestModel } from '../../site/identity/identify.js'
 import { SITE_FILE } from '../../state/checkout.js'
 import type { Source } from './source.js'
@@ -34,9 +34,7 @@ export async function findSettings(source: Source, repository: string | undefine
   const { definition } = run.site
   const model = bestModel(loaded)
   const mounted = mountedHostPaths(model)
-  const artifacts = (definition.init_artifacts ?? [])
-    .flatMap(({ path, key_path }) => [path, key_path ?? []].flat())
-    .map((path) => resolve(dir, path))
+  const artifacts = artifactPaths(definition.init_artifacts).map((path) => resolve(dir, path))
   const secretFolders = secretArtifacts(facts, definition)
     .filter(({ path }) => path.endsWith('/'))
     .map(({ file }) => file)

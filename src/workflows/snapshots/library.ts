@@ -1,9 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
 import { unlessMissing } from '../../lib/files.js'
 import { historyOf } from '../../lib/git.js'
 import type { Reporter } from '../../reconcile/run.js'
-import { libraryName, libraryOf } from '../../site/data/library.js'
+import { librariesFolder, libraryName, libraryOf } from '../../site/data/library.js'
 import { findRecord } from '../../site/identity/find-record.js'
 import { folderIdOf } from '../../site/identity/folders.js'
 import { importSnapshot } from '../../snapshots/import.js'
@@ -26,9 +26,9 @@ export async function findLeftSnapshots({ dir }: Checkout, own: string): Promise
       .filter((record) => existsSync(record.dir) && !record.displaced)
       .map(libraryOf),
   ]
-  const left = (unlessMissing(dirname(own), (folder) => readdirSync(folder, { withFileTypes: true })) ?? [])
+  const left = (unlessMissing(librariesFolder(), (folder) => readdirSync(folder, { withFileTypes: true })) ?? [])
     .filter((entry) => entry.isDirectory())
-    .map(({ name }) => join(dirname(own), name))
+    .map(({ name }) => join(librariesFolder(), name))
     .flatMap((library) => (inUse.includes(library) ? [] : listSnapshots(library).snapshots))
   const history = left.length > 0 ? await historyOf(dir) : []
   return left.filter(({ site }) => site.rootCommits.some((root) => history.includes(root)))

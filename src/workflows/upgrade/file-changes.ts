@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, readFileSync, type Stats, statSync } from 'node:fs'
 import { basename, dirname, join, relative } from 'node:path'
 import { BASE_NAMES } from '../../compose/files.js'
-import { unlessMissing } from '../../lib/files.js'
+import { readBytesOrEmpty, unlessMissing } from '../../lib/files.js'
 import { digest } from '../../lib/fingerprint.js'
 
 /** A fresh copy of the new template. */
@@ -41,7 +41,7 @@ export function fileChanges(comparison: Comparison): FileChange[] {
   const dropped = [...locked].filter(([path]) => !template.hashes.has(path))
   const removals = dropped.flatMap(([path, hash]): FileChange[] => {
     if (isBlocked(dir, dirname(path), []) || !entryAt(dir, path)?.isFile()) return []
-    const isUnedited = hasHash(readSiteCopy(dir, path), hash)
+    const isUnedited = hasHash(readBytesOrEmpty(join(dir, path)), hash)
     return [isUnedited ? { action: 'remove', path } : { action: 'keep', path, reason: 'dropped' }]
   })
   const removed = removals.flatMap(({ action, path }) => (action === 'remove' ? [path] : []))
@@ -65,7 +65,7 @@ function change(comparison: Comparison, path: string, removed: string[]): FileCh
     return { action: 'add', path, content: theirs, mode: (mode & 0o777) | 0o600 }
   }
 
-  const ours = readSiteCopy(dir, path)
+  const ours = readBytesOrEmpty(join(dir, path))
   const [own, appended] = splitAppended(path, ours)
   const update = (content: Buffer): FileChange | undefined => {
     const newMode = (entry.mode & 0o777) | (entry.mode & 0o100 ? 0 : mode & 0o111)
@@ -123,10 +123,6 @@ function hasOtherComposeFile({ dir, template }: Comparison, path: string, remove
 
 function entryAt(dir: string, path: string): Stats | undefined {
   return unlessMissing(join(dir, path), (file) => lstatSync(file))
-}
-
-function readSiteCopy(dir: string, path: string): Buffer {
-  return unlessMissing(join(dir, path), (file) => readFileSync(file)) ?? Buffer.alloc(0)
 }
 
 function latin1(content: Buffer): string {

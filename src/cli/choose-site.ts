@@ -2,7 +2,7 @@ import { SitectlError } from '../lib/errors.js'
 import { loadSite, type Site } from '../site/site.js'
 import { type Choice, chooseCheckout } from '../state/checkout.js'
 
-export interface SiteAtHand {
+export interface ChosenSite {
   choice?: Choice
   site?: Site
   /** Why the site could not be chosen or read. */
@@ -10,7 +10,7 @@ export interface SiteAtHand {
 }
 
 /** The site whose commands apply, if any. A broken one must not stop the help, or a plugin's command. */
-export async function siteAtHand(context: string | undefined): Promise<SiteAtHand> {
+export async function chooseSite(context: string | undefined): Promise<ChosenSite> {
   try {
     const choice = await chooseCheckout(context)
     return { choice, site: choice.kind === 'local' ? await loadSite(choice.checkout) : undefined }
