@@ -1,10 +1,10 @@
 import { splitArguments } from '../compose/arguments.js'
-import type { UpOptions } from '../workflows/up.js'
+import type { ReconcileOptions } from '../reconcile/steps/step.js'
 
 /** What the entry point does with its arguments. */
 export type Route =
   | { kind: 'pass-through'; context: string | undefined; args: string[]; noSnapshot: boolean }
-  | { kind: 'plain-up'; context: string | undefined; json: boolean; noSnapshot: boolean; options: UpOptions }
+  | { kind: 'plain-up'; context: string | undefined; json: boolean; noSnapshot: boolean; options: ReconcileOptions }
   | { kind: 'status'; context: string | undefined; json: boolean }
   | { kind: 'oclif'; argv: string[] }
 
@@ -52,7 +52,7 @@ function routeStatus(args: string[], outerContext: string | undefined): Route | 
   return { kind: 'status', context: values.at(-1) ?? outerContext, json: rest.length > 0 }
 }
 
-function toPlainUp(context: string | undefined, flags: string[], chosen: UpOptions = {}): Route {
+function toPlainUp(context: string | undefined, flags: string[], chosen: ReconcileOptions = {}): Route {
   const options = {
     ...chosen,
     noBuild: flags.includes('--no-build'),

@@ -57,7 +57,7 @@ function resolved(service: Service, containerOf: ContainerOf): Service {
 function readable(service: Service): Service {
   const mapValues = <T>(record: Record<string, T> | undefined, change: (value: T) => unknown): object | undefined =>
     record && Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]))
-  const mended = {
+  const corrected = {
     ulimits: mapValues(service.ulimits, (limit) =>
       typeof limit === 'object' ? { soft: 0, hard: 0, ...limit } : limit,
     ),
@@ -70,5 +70,5 @@ function readable(service: Service): Service {
         : setting,
     ),
   }
-  return Object.assign({}, service, mended)
+  return Object.assign({}, service, corrected)
 }

@@ -62,7 +62,7 @@ export async function readModel(project: ComposeProject, options: ModelOptions =
   return { model: { ...parsed, services: options.raw ? withMaps(services) : services }, json: stdout }
 }
 
-export function configWords({ allProfiles, lenient, raw, skipEnvFiles }: ModelOptions): string[] {
+function configWords({ allProfiles, lenient, raw, skipEnvFiles }: ModelOptions): string[] {
   return [
     ...(allProfiles ? ['--profile', '*'] : []),
     ...(lenient ? ['--all-resources', 'config', '--no-consistency'] : ['config']),

@@ -12,8 +12,6 @@ import type { Site } from '../site/site.js'
 import { isLocked, recordFile } from '../state/files.js'
 import { isNestedRun } from '../state/nesting.js'
 
-export type UpOptions = ReconcileOptions
-
 /** Observe, plan, and do what is missing. A hit takes no lock and loads nothing that only a change needs. */
 export async function reconcile(whole: Run, options: ReconcileOptions): Promise<Outcome> {
   checkManaged(whole.site)

@@ -35,7 +35,11 @@ export function answerFile({ target, project, words }: Question): string {
   ]
   // By this prefix, removing a site finds its answers.
   const checkout = project ? `${digest(project.dir)}-` : ''
-  return join(stateFolders().cache, 'compose', `${checkout}${digest([way, words])}.json`)
+  return join(answersFolder(), `${checkout}${digest([way, words])}.json`)
+}
+
+export function answersFolder(): string {
+  return join(stateFolders().cache, 'compose')
 }
 
 /** It lies outside the cache, so that a copy of the cache does not even let someone test a guess at a password. */

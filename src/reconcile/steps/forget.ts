@@ -1,9 +1,9 @@
 import { readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { forgetCacheEntry } from '../../cache/save.js'
+import { answersFolder } from '../../compose/answers/store.js'
 import { unlessMissing } from '../../lib/files.js'
 import { digest } from '../../lib/fingerprint.js'
-import { stateFolders } from '../../lib/user-folders.js'
 import { libraryOf } from '../../site/data/library.js'
 import { forgetFileList } from '../../site/images/file-lists.js'
 import { passedFilesFolder } from '../../site/own-values/marks.js'
@@ -29,7 +29,7 @@ function forgetCached({ dir, images }: CheckoutRecord): void {
   forgetCacheEntry(dir)
   for (const service of Object.keys(images)) forgetFileList(dir, service)
   // In these, the name of a checkout's file starts with the digest of its path.
-  for (const folder of [passedFilesFolder(), join(stateFolders().cache, 'compose')]) {
+  for (const folder of [passedFilesFolder(), answersFolder()]) {
     const names = unlessMissing(folder, (path) => readdirSync(path)) ?? []
     for (const name of names.filter((each) => each.startsWith(digest(dir)))) rmSync(join(folder, name), { force: true })
   }
