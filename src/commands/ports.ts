@@ -18,7 +18,7 @@ export default class Ports extends CheckoutCommand {
     })
     this.invocation.show([
       ...portLines(ports),
-      ...(flags.reset ? ['', 'The moves are forgotten. Apply it: sitectl up'] : []),
+      ...(flags.reset ? ['', 'The next sitectl up tries the declared ports.'] : []),
     ])
     return { ports }
   }

@@ -198,6 +198,12 @@ export function selectedPart(whole: Model, services: string[]): Model {
   return { ...whole, services: Object.fromEntries(Object.entries(whole.services).filter(([name]) => chosen.has(name))) }
 }
 
+/** The model with only the services that run one of these images. */
+export function servicesUsing(whole: Model, images: string[], settings: NodeJS.ProcessEnv): Model {
+  const using = Object.entries(whole.services).filter(([name]) => images.includes(imageName(whole, name, settings)))
+  return { ...whole, services: Object.fromEntries(using) }
+}
+
 /** What Compose puts between the parts of an image's or a container's name. */
 export function nameSeparator(settings: NodeJS.ProcessEnv): string {
   return isOn(settings, 'COMPOSE_COMPATIBILITY') ? '_' : '-'

@@ -47,6 +47,26 @@ export function checkStoresFree({ stored, live }: SiteFacts, survey: StartSurvey
   if (conflict) throw storeConflictError(conflict)
 }
 
+/** A reconcile gives this checkout a volume of its own. Until then, Compose would mount the other copy's. */
+export function checkMountsNoCopysData(
+  { identity, stored, live }: SiteFacts,
+  survey: DataSurvey,
+  history: string[],
+): void {
+  const { record } = stored
+  const facts = { ...survey, name: identity.name ?? '', record, volumes: live.volumes }
+  for (const store of survey.stores.filter(
+    ({ kind, source }) => kind === 'volume' && !record.uses?.volumes?.includes(source),
+  )) {
+    const { location, record: other } = otherOwnerOf(store, facts) ?? {}
+    if (!location || !other?.history?.some((root) => history.includes(root))) continue
+    throw new SitectlError(`The volume ${store.source} belongs to another copy of this site: ${location}`, {
+      code: 'StoreInUse',
+      advice: ['Give this checkout a volume of its own: sitectl up'],
+    })
+  }
+}
+
 /** Compose's `down -v` deletes every volume that the model names, whoever made it. */
 export function checkWipesOwnData({ identity, stored, live }: SiteFacts, survey: DataSurvey): void {
   const facts = { ...survey, name: identity.name ?? '', record: stored.record, volumes: live.volumes }

@@ -9,6 +9,8 @@ import { libraryOf } from '../site/data/library.js'
 import type { SiteFacts } from '../site/facts.js'
 import { listSnapshots } from '../snapshots/library.js'
 
+type Key = NonNullable<Credential['key']>
+
 /** A command for each lost file or key of which a snapshot or a container still has a copy. */
 export async function waysToGetBack(
   engine: Engine,
@@ -18,36 +20,44 @@ export async function waysToGetBack(
   const ways = new Map<string, string>()
   for (const { path, key } of lost) {
     const fingerprint = facts.stored.record.credentials?.[path]
-    const way = key
-      ? fingerprint &&
-        (keyFromSnapshot(facts, key, fingerprint) ?? (await keyFromContainer(engine, facts, fingerprint)))
-      : wayForFile(facts, path)
+    const way = key ? fingerprint && (await wayForKey(engine, facts, key, fingerprint)) : wayForFile(facts, path)
     if (way) ways.set(path, way)
   }
   return ways
 }
 
 function wayForFile(facts: SiteFacts, path: string): string | undefined {
-  const read = fromSnapshot(facts, path) ?? fromContainer(facts, path)
+  const saved = snapshotWithFile(facts, path)
+  const read = saved ? ['cat', saved] : containerWithFile(facts, path)
   if (!read) return undefined
   const write = `${commandText(read)} > ${commandText([path])}`
   const folder = dirname(path)
   return folder === '.' ? `(umask 77 && ${write})` : `${commandText(['mkdir', '-p', '-m', '700', folder])} && ${write}`
 }
 
-function fromSnapshot({ stored: { record } }: SiteFacts, path: string): string[] | undefined {
+async function wayForKey(engine: Engine, facts: SiteFacts, key: Key, fingerprint: string): Promise<string | undefined> {
+  const saved = snapshotWithKey(facts, key, fingerprint)
+  if (saved) return commandText(['grep', '-w', key.name, saved.file])
+  const held = await containerWithKey(engine, facts, fingerprint)
+  if (!held) return undefined
+  const inspect = ['docker', 'inspect', '-f', '{{range .Config.Env}}{{println .}}{{end}}', held.container]
+  return `${commandText(inspect)} | ${commandText(['grep', `^${held.variable}=`])}`
+}
+
+/** The snapshot's copy of it. */
+export function snapshotWithFile({ stored: { record } }: SiteFacts, path: string): string | undefined {
   const fingerprint = record.credentials?.[path]
   for (const { folder, credentials } of listSnapshots(libraryOf(record)).snapshots) {
     const saved = credentials.find(
       (each) => each.path === path && !each.keys && fingerprint && each.sha256.startsWith(fingerprint),
     )
-    if (saved) return ['cat', join(folder, saved.file)]
+    if (saved) return join(folder, saved.file)
   }
   return undefined
 }
 
-/** A container keeps a mounted file that has been deleted. */
-function fromContainer({ identity, live }: SiteFacts, path: string): string[] | undefined {
+/** A container keeps a mounted file that has been deleted. This is the command that prints it. */
+export function containerWithFile({ identity, live }: SiteFacts, path: string): string[] | undefined {
   const file = resolve(identity.project.dir, path)
   for (const { name, mounts } of live.containers.filter(isAlive)) {
     const mount = mounts.find(({ type, source }) => type === 'bind' && source === file)
@@ -56,28 +66,30 @@ function fromContainer({ identity, live }: SiteFacts, path: string): string[] | 
   return undefined
 }
 
-function keyFromSnapshot(
+export function snapshotWithKey(
   { stored: { record } }: SiteFacts,
-  { name, file }: NonNullable<Credential['key']>,
+  { name, file }: Key,
   fingerprint: string,
-): string | undefined {
-  const saved = listSnapshots(libraryOf(record))
+): { file: string; value: string } | undefined {
+  return listSnapshots(libraryOf(record))
     .snapshots.flatMap(({ folder, credentials }) =>
       credentials.filter(({ path }) => path === file).map((each) => join(folder, each.file)),
     )
-    .find((each) => digest(readEnvFiles([each], {})[name]) === fingerprint)
-  return saved && commandText(['grep', '-w', name, saved])
+    .map((saved) => ({ file: saved, value: readEnvFiles([saved], {})[name] ?? '' }))
+    .find(({ value }) => digest(value) === fingerprint)
 }
 
 /** A container keeps the variables that it was made with, perhaps under other names. */
-async function keyFromContainer(engine: Engine, { live }: SiteFacts, fingerprint: string): Promise<string | undefined> {
+export async function containerWithKey(
+  engine: Engine,
+  { live }: SiteFacts,
+  fingerprint: string,
+): Promise<{ container: string; variable: string; value: string } | undefined> {
   for (const { id, name } of live.containers) {
     const found = await engine.find<{ Config: { Env: string[] | null } }>(`/containers/${id}/json`)
     const variables = (found?.Config.Env ?? []).map((each) => each.split(/=(.*)/s))
-    const [variable] = variables.find(([, value]) => digest(value) === fingerprint) ?? []
-    if (!variable) continue
-    const inspect = ['docker', 'inspect', '-f', '{{range .Config.Env}}{{println .}}{{end}}', name]
-    return `${commandText(inspect)} | ${commandText(['grep', `^${variable}=`])}`
+    const [variable, value] = variables.find((each) => digest(each[1]) === fingerprint) ?? []
+    if (variable && value) return { container: name, variable, value }
   }
   return undefined
 }

@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises'
 import { killContainer, listContainers } from '../docker/containers.js'
 import { withEngine } from '../docker/engine.js'
+import { hasErrorCode } from '../lib/errors.js'
 import type { Observation } from './observe/observe.js'
 import type { Run } from './run.js'
 import { runBuild } from './steps/build.js'
@@ -104,7 +105,8 @@ async function timed(run: Run, step: Step): Promise<{ observation?: Observation;
     return { observation, milliseconds: end(true) }
   } catch (error) {
     end(false)
-    if (site.checkout.signal?.aborted && 'observation' in step) await stopOneOffs(run, step.observation)
+    const wasStopped = site.checkout.signal?.aborted || hasErrorCode(error, 'CommandTimedOut')
+    if (wasStopped && 'observation' in step) await stopOneOffs(run, step.observation)
     throw error
   }
 }

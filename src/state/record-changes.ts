@@ -178,6 +178,12 @@ export function recordRestoreFinished(
   })
 }
 
+/** Restored data was made with these, so a missing one must not be generated anew. */
+export function recordSecretsNeeded(dir: string, paths: string[]): void {
+  const record = currentRecord(dir)
+  if (paths.length > 0) save({ ...record, secrets: unique([...record.secrets, ...paths]) })
+}
+
 export function recordDatabasePasswords(record: CheckoutRecord, databasePasswords: DatabasePasswords): CheckoutRecord {
   return isDeepStrictEqual(record.databasePasswords ?? {}, databasePasswords)
     ? record

@@ -9,6 +9,7 @@ const LEFT_OUT: Record<string, string> = {
   outside: 'it is outside the checkout',
   'earlier-name': 'it belongs to an earlier name of the project',
   'other-site': "it is another site's",
+  lost: 'it is gone, and the data may not open without it',
   unreadable: 'this user cannot read it',
   'no-such-store': 'the copy has no store of its own for it',
   'same-place': 'both sites keep it in one place',

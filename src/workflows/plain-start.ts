@@ -2,9 +2,15 @@ import { resolve } from 'node:path'
 import { activePart, imageName, type Model, mountedVolumeKeys, mountSources } from '../compose/model.js'
 import type { Container } from '../docker/containers.js'
 import { findImages } from '../docker/images.js'
+import { historyOf } from '../lib/git.js'
 import type { SnapshotReason } from '../reconcile/causes.js'
 import { claimProject, recordHoldings } from '../reconcile/claim.js'
-import { checkNoUnfinishedRestore, checkOwnership, checkStoresFree } from '../reconcile/guards.js'
+import {
+  checkMountsNoCopysData,
+  checkNoUnfinishedRestore,
+  checkOwnership,
+  checkStoresFree,
+} from '../reconcile/guards.js'
 import { tellOfTakeover } from '../reconcile/notices.js'
 import { type StartSurvey, surveyForStart } from '../reconcile/observe/start-survey.js'
 import { nameSteps, orphanSteps, reattachSteps } from '../reconcile/plan/preparation.js'
@@ -43,12 +49,14 @@ export async function prepareStart(run: Run, facts: SiteFacts, start: Start): Pr
   const survey = await surveyForStart(run, facts)
   const selected = whole && start.select(whole)
   const steps = start.isOwnProject && selected ? stepsFor(facts, survey, selected, start) : []
+  const history = facts.stored.record.history ?? (await historyOf(facts.identity.project.dir))
   const check = (current: StartSurvey): void => {
     checkOwnership(run, facts, current)
     checkNoUnfinishedRestore(facts, current.stores)
     if (!whole || !selected) return
     const stores = current.stores.filter((store) => isMountedBy(selected, store, facts.identity.project.dir))
     checkStoresFree(facts, { ...current, stores }, withSiblings(whole, selected, facts), steps)
+    if (run.site.managed) checkMountsNoCopysData(facts, { ...current, stores }, history)
   }
   if (!start.isOwnProject || facts.stored.damaged) {
     check(survey)

@@ -204,3 +204,25 @@ test('a restore of one database refuses to replace a secret file that another ne
     'newer',
   ])
 })
+
+test('a snapshot takes lost credentials from the containers, or keeps them from being made anew', async ({
+  sandbox,
+}) => {
+  const env = { SITECTL_SNAPSHOTS: 'on' }
+  const files = lockingSite('data', {
+    init_artifacts: [SECRET, { path: '.env', copy_from: '.env.example', generate: ['KEY'] }],
+  })
+  files['compose.yaml'].services.db.environment = ['KEY']
+  const site = await startWithRow(sandbox.site({ ...files, '.env.example': 'KEY=\n' }))
+  const before = site.read('.env')
+  for (const path of [SECRET.path, '.env']) site.remove(path)
+  await site.ok('compose clean --yes', { env })
+  await site.ok('undo --yes', { env })
+  expect([await readRow(site), site.read('.env')]).toEqual(['precious', before])
+
+  await site.ok('compose reconcile --reset-init --yes')
+  await site.ok('stop')
+  site.remove(SECRET.path)
+  expect((await site.ok('compose clean --yes', { env })).stderr).toContain(`${SECRET.path} (it is gone`)
+  expect((await site.failure('undo --yes', { env })).code).toBe('SecretLost')
+})

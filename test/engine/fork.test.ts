@@ -275,3 +275,17 @@ test("the copy gets a context like the source's, and a name of its own whatever 
   expect((await site.ok('exec -T db cat /data/row')).stdout).toBe('row')
   expect(await status(sandbox.site({}, 'review'))).toBe('')
 })
+
+test('a fork to the place of a deleted copy is refused before anything is made', async ({ sandbox }) => {
+  const site = sandbox.site(lockingSite('data'))
+  for (const args of ['init -q', 'add .', 'commit -qm first']) await site.git(args)
+  await startWithRow(site)
+  const path = `../${sandbox.name}-copy`
+  await site.ok(['fork', path])
+  await site.git(['worktree', 'remove', '--force', path])
+  const { advice } = await site.failure(['fork', path])
+  expect([site.has(path), advice.at(-1)]).toEqual([
+    false,
+    `Or remove that site first: sitectl remove ${sandbox.name}-copy`,
+  ])
+})

@@ -89,3 +89,27 @@ test('compose_files names the files, and a service that may exit can run or end'
   await site.ok('image set --image web=busybox:other')
   expect((await site.ok('compose config --images')).stdout).toContain('busybox:other')
 })
+
+test('a set-up job that never ends is stopped after command_timeout', async ({ sandbox }) => {
+  const site = sandbox.site({
+    'sitectl.yaml': definition({ docker_compose_init: ['docker compose run --rm job'], command_timeout: 1 }),
+    'compose.yaml': {
+      services: { web: idle({ volumes: ['data:/data'] }), job: idle({ profiles: ['jobs'] }) },
+      volumes: { data: {} },
+    },
+  })
+  expect((await site.failure('up')).code).toBe('CommandTimedOut')
+})
+
+test('a selection builds an image that another service is listed for', async ({ sandbox }) => {
+  const image = `${sandbox.name}-app`
+  const site = sandbox.site({
+    'sitectl.yaml': definition({ images: [{ service: 'web', build_policy: 'OnChange' }] }),
+    'compose.yaml': { services: { web: built({ image }), worker: built({ image }) } },
+    'app/Dockerfile': dockerfile('one'),
+  })
+  await site.ok('up worker')
+  site.write({ 'app/Dockerfile': dockerfile('two') })
+  await site.ok('up worker')
+  expect([await running(site), await site.exec('worker', 'cat /built')]).toEqual([['worker'], 'two'])
+})

@@ -10,6 +10,7 @@ import {
   freePort,
   idle,
   lockingDatabase,
+  lockingSite,
   PGDATA,
   readRow,
   SECRET,
@@ -245,4 +246,45 @@ test('a copy keeps its name without its files or its record, and leaves a linked
   expect((await second.up()).project.name).toBe(name)
   const env = { SITECTL_DATA_DIR: `${sandbox.root}/empty` }
   expect((await second.up({ env })).project.name).toBe(name)
+})
+
+test("a volume that the files gain is never shared between copies, nor is a cleaned copy's name", async ({
+  sandbox,
+}) => {
+  const { name } = sandbox
+  const first = await commit(
+    sandbox.site({
+      'sitectl.yaml': definition({ init_artifacts: [{ path: '.env', copy_from: '.env.example' }] }),
+      '.env.example': 'A=b\n',
+      'compose.yaml': { name, services: { web: idle() } },
+      'compose.override.yaml': 'services: {}\n',
+    }),
+  )
+  await first.up()
+  const second = await cloneOf(first)
+  expect((await second.up()).causes).not.toContain('did not finish')
+  const services = { web: idle({ volumes: ['uploads:/uploads'] }) }
+  for (const site of [first, second])
+    site.write({ 'compose.yaml': { name, services, volumes: { uploads: { name: `${name}-uploads` } } } })
+  await first.up()
+  expect((await second.run('run --rm web true')).stderr).toContain('belongs to another copy')
+  await first.compose('down -v')
+  await second.up()
+  expect(await sandbox.list('volume')).toEqual([`${name}-uploads-2`])
+
+  await second.ok('compose clean --yes')
+  expect((await plainModel(second)).name).toBe(`${name}-2`)
+})
+
+test('a database that another project starts on the same volume ends the hit', async ({ sandbox }) => {
+  const site = sandbox.site(lockingSite('data'))
+  await site.up()
+  site.write({
+    'other.yaml': {
+      services: { db: idle({ volumes: [`data:${PGDATA}`] }) },
+      volumes: { data: { name: `${sandbox.name}_data` } },
+    },
+  })
+  await site.compose(`-p ${sandbox.name}-other -f other.yaml up -d`)
+  expect((await site.failure('up')).code).toBe('StoreInUse')
 })

@@ -83,14 +83,19 @@ async function isVolumeTaken(name: string, situation: Situation): Promise<boolea
   const { observation, others, model, isNew } = situation
   const { stored, survey } = observation
   const volume = others.volumes.find((each) => each.name === name)
-  const isClaimed = claimsOf(stored.record).some(
-    (claim) => claim.name === volume?.project || volumesOf(claim).includes(name),
+  const { uses } = stored.record
+  const claims = claimsOf(stored.record)
+  // A passed-through command claims whatever it mounts, so only the first release's claims stand for a reconcile.
+  const hasRunWithIt = uses ? uses.volumes?.includes(name) : claims.some((claim) => volumesOf(claim).includes(name))
+  const seenAt = claims.flatMap(({ stores = [] }) => stores).find(({ source }) => source === name)?.createdAt
+  const isSame = (seenAt ?? volume?.createdAt) === volume?.createdAt
+  const isOurs = (hasRunWithIt && isSame) || claims.some((claim) => claim.name === volume?.project)
+  if (volume ? volume.project === model.name || (isOurs && !isNew) : hasRunWithIt && !isNew) return false
+  const claiming = others.sites.filter(
+    ({ record }) => volume && claimsOf(record).some((claim) => volumesOf(claim).includes(name)),
   )
-  if (volume && (volume.project === model.name || (isClaimed && !isNew))) return false
-  const claiming = others.sites.filter(({ record }) =>
-    claimsOf(record).some((claim) => volumesOf(claim).includes(name)),
-  )
-  const users = [...claiming, ...sitesUsing('volumes', name, situation)].filter(({ reserves }) => volume || reserves)
+  // Its owner may have deleted it, and want it back from a snapshot.
+  const users = [...claiming, ...sitesUsing('volumes', name, situation)]
   const folders = [...locationsOf(users), ...others.foldersOf(volume?.project)]
   const isDatabase = survey.stores.some(({ source, database }) => source === name && database)
   return folders.length > 0 && (isDatabase || (await others.hasCopy(folders)))

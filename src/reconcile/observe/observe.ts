@@ -2,7 +2,7 @@ import { hostname } from 'node:os'
 import type { CacheEntry, CacheKey, Hints } from '../../cache/entry.js'
 import { complaintError } from '../../compose/complaints.js'
 import { readOverrideFacts } from '../../compose/local-settings/facts.js'
-import { imagesUsed, type Model, selectedPart } from '../../compose/model.js'
+import { imagesUsed, type Model, selectedPart, servicesUsing } from '../../compose/model.js'
 import { type ComposeProject, openProject } from '../../compose/project.js'
 import { checkCompose } from '../../compose/version.js'
 import { withDetail } from '../../docker/containers.js'
@@ -120,10 +120,10 @@ export async function observe(
     found,
     await finishDockerState({ project: name, images: wanted.images }),
   )
-  const buildFacts = model && {
+  const buildFacts = loaded?.model && {
     engine,
     record: stored.record,
-    model,
+    model: services ? servicesUsing(loaded.model, wanted.images, project.settings) : loaded.model,
     settings: project.settings,
     images: live.images,
     inspectBases,

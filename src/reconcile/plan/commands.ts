@@ -12,6 +12,11 @@ export function definitionCommands(facts: Observation, list: Command[]): Command
   return { project: { ...project, env }, list, input: unappliedVolumes(facts).length > 0 ? 'decline' : 'terminal' }
 }
 
+/** Init and `first_start` commands, which the definition may give a time limit. */
+export function setUpCommands(observation: Observation, list: Command[]): Commands {
+  return { ...definitionCommands(observation, list), timeout: observation.wanted.definition.command_timeout }
+}
+
 /** sitectl's own `up`. It never has the terminal to ask on. */
 export function plainUp(facts: SiteFacts, noBuild: boolean, services: string[] = []): Commands {
   const { project } = facts.identity

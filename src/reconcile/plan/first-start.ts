@@ -2,13 +2,13 @@ import { isGuarded } from '../../site/data/stores.js'
 import type { Cause } from '../causes.js'
 import type { Observation } from '../observe/observe.js'
 import type { FirstStartStep } from '../steps/step.js'
-import { definitionCommands } from './commands.js'
+import { setUpCommands } from './commands.js'
 
 /** Its commands may need any service, so they wait for an up of the whole site. */
 export function firstStartSteps(observation: Observation): FirstStartStep[] {
   const { definition, services } = observation.wanted
   const causes = services ? [] : firstStartCauses(observation)
-  const commands = definitionCommands(observation, definition.first_start ?? [])
+  const commands = setUpCommands(observation, definition.first_start ?? [])
   return causes.length > 0 ? [{ kind: 'first-start', causes, commands, observation }] : []
 }
 

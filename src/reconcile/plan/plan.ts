@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { replicasByService } from '../../docker/containers.js'
 import type { Command } from '../../lib/text.js'
 import { isHookRunner } from '../../site/health/health.js'
@@ -30,9 +31,13 @@ export interface Plan {
 export function makePlan(observation: Observation, options: ReconcileOptions, done: Step[] = []): Plan {
   const isDue = (step: Step): boolean => step.causes.length > 0 && !done.some((earlier) => isDoneBy(step, earlier))
   const { survey } = observation
-  const naming = survey ? nameSteps(survey) : []
+  const naming = survey
+    ? nameSteps(survey).filter((step) => !done.some((each) => isDeepStrictEqual(each.causes, step.causes)))
+    : []
   const data = dataSteps(observation, options)
-  const init = [initStep(observation, options)].filter((step) => !observation.stored.record.initFinished || isDue(step))
+  const init = [initStep(observation, options, done)].filter(
+    (step) => !observation.stored.record.initFinished || isDue(step),
+  )
   const willStart = (): boolean =>
     upStep(observation, options, [...done, ...naming, ...data, ...init, ...renewSteps(observation, [])]).causes.length >
     0
@@ -72,15 +77,20 @@ function alwaysBuilds({ wanted }: Observation): boolean {
   return wanted.definition.images?.some(({ build_policy }) => build_policy === 'Always') ?? false
 }
 
-function initStep(observation: Observation, options: ReconcileOptions): InitStep {
+function initStep(observation: Observation, options: ReconcileOptions, done: Step[]): InitStep {
   const { wanted, live } = observation
   const causes = initCauses(observation)
   const commands = definitionCommands(
     observation,
     causes.length > 0 ? (wanted.definition.docker_compose_init ?? []) : [],
   )
+  // This run's own init may have made way for another step, which is no failure.
+  const last = done.some(({ kind }) => kind === 'init') ? done.at(-1) : undefined
+  const told = causes.map(
+    (cause): Cause => (last && cause.kind === 'init-unfinished' ? { kind: 'follows', step: last.kind } : cause),
+  )
   const artifacts = live.artifacts.filter(({ fault, update }) => fault || update)
-  return { kind: 'init', causes: [...causes, ...updateCauses(observation)], commands, artifacts, observation, options }
+  return { kind: 'init', causes: [...told, ...updateCauses(observation)], commands, artifacts, observation, options }
 }
 
 /** An init that only updated files may bring to light a reason for a whole one, such as a new volume. */

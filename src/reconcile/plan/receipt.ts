@@ -1,10 +1,11 @@
 import { CACHE_LIFETIME_MS, type CacheEntry, type CacheKey, type Receipt } from '../../cache/entry.js'
 import { imageName, refreshesImage } from '../../compose/model.js'
-import type { Container } from '../../docker/containers.js'
+import { type Container, isAlive } from '../../docker/containers.js'
 import { runsImage } from '../../docker/images.js'
 import { digest } from '../../lib/fingerprint.js'
-import { unique } from '../../lib/lists.js'
+import { groupBy, unique } from '../../lib/lists.js'
 import { commandText } from '../../lib/text.js'
+import { databaseMounts } from '../../site/data/databases.js'
 import { isWantedReplica } from '../../site/health/health.js'
 import type { Cause, ReceiptSubject } from '../causes.js'
 import { hintsFrom, type Observation } from '../observe/observe.js'
@@ -129,6 +130,13 @@ function receiptOf({
   const volumes = new Set(Object.values(model.volumes ?? {}).map(({ name }) => name))
   const networks = new Set(Object.values(model.networks ?? {}).map(({ name }) => name))
   const replicas = live.containers.filter((each) => (chosen ? isWantedReplica(each, model) : each.role === 'replica'))
+  // When another project starts a database on one of the volumes, the guards must look again.
+  const otherMounts = live.otherContainers
+    .filter(isAlive)
+    .flatMap(({ id, service, mounts }) =>
+      databaseMounts(service, undefined, mounts).map(({ source }) => ({ id, source })),
+    )
+  const otherDatabases = groupBy(otherMounts, ({ source }) => source)
   // A service that may exit does so when it likes, and its health tells whether it failed.
   const stateOf = ({ service, state, networks }: Container): string =>
     definition.may_exit?.includes(service) ? '' : digest([state, networks])
@@ -137,7 +145,11 @@ function receiptOf({
     project: { '': digest(rest) },
     variables: { '': variables },
     image: Object.fromEntries([...live.images].map(([name, { id }]) => [name, id])),
-    volume: Object.fromEntries(live.volumes.flatMap(({ name }) => (volumes.has(name) ? [[name, name]] : []))),
+    volume: Object.fromEntries(
+      live.volumes.flatMap(({ name }) =>
+        volumes.has(name) ? [[name, [name, ...(otherDatabases.get(name) ?? []).map(({ id }) => id)].join()]] : [],
+      ),
+    ),
     network: Object.fromEntries([...live.networks].filter(([name]) => networks.has(name))),
     container: Object.fromEntries(replicas.map((each) => [each.name, `${each.id} ${stateOf(each)}`])),
   }

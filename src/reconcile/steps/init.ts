@@ -11,7 +11,7 @@ import { checkCanStart } from '../blockers/check.js'
 import { reobserve } from '../claim.js'
 import { checkCredentials, checkOwnership } from '../guards.js'
 import { type Observation, withRecord } from '../observe/observe.js'
-import { definitionCommands } from '../plan/commands.js'
+import { setUpCommands } from '../plan/commands.js'
 import { initCauses } from '../plan/conditions.js'
 import { makePlan } from '../plan/plan.js'
 import type { Run } from '../run.js'
@@ -62,7 +62,7 @@ export async function runInit(run: Run, step: InitStep): Promise<Observation> {
     context(),
   )
 
-  await runCommands(run, definitionCommands(now, commands.list))
+  await runCommands(run, setUpCommands(now, commands.list))
   const reuseModel = now.wanted.model !== undefined && commands.list.length === 0
   now = await reobserve(run, now, options, { reuseModel, quiet: true })
   checkInitialised(now, step)

@@ -20,7 +20,12 @@ import type { StoreFacts } from '../../snapshots/manifest.js'
 import { createFolder, readCredentials, restoreStores } from '../../snapshots/restore.js'
 import type { SaveRequest } from '../../snapshots/save.js'
 import { currentRecord, type UnfinishedRestore, type Writer } from '../../state/record.js'
-import { recordFork, recordRestoreFinished, recordRestoreStarted } from '../../state/record-changes.js'
+import {
+  recordFork,
+  recordRestoreFinished,
+  recordRestoreStarted,
+  recordSecretsNeeded,
+} from '../../state/record-changes.js'
 import { recordHoldings } from '../claim.js'
 import { unfinishedRestoreAdvice } from '../guards.js'
 import type { Run } from '../run.js'
@@ -117,6 +122,10 @@ async function replaceData(run: Run, step: RestoreStep): Promise<void> {
     })
     await writeCredentials(site, credentials)
     await restoreKeys(facts, site.definition, snapshot, plan.credentials)
+    recordSecretsNeeded(
+      site.checkout.dir,
+      snapshot.leftOut.flatMap(({ name, reason }) => (reason === 'lost' ? [name] : [])),
+    )
   })
 }
 

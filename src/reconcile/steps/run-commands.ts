@@ -13,12 +13,20 @@ const STDERR = 2
 const WIPE_QUESTION = /Volume .* Recreate \(data will be lost\)\?( \(y\/N\))? ?/g
 
 /** Runs commands in order from the checkout's root, and stops at the first failure. */
-export async function runCommands({ site, reporter }: Run, { project, list, input }: Commands): Promise<void> {
+export async function runCommands({ site, reporter }: Run, { project, list, input, timeout }: Commands): Promise<void> {
   const { signal } = site.checkout
   for (const command of list) {
     signal?.throwIfAborted()
     reporter.commandStarted(commandText(command))
-    await runCommand({ ...project, signal }, command, input)
+    const limit = timeout === undefined ? undefined : AbortSignal.timeout(timeout * 1000)
+    const either = limit ? AbortSignal.any([limit, ...(signal ? [signal] : [])]) : signal
+    await runCommand({ ...project, signal: either }, command, input).catch((error: unknown) => {
+      if (!limit?.aborted || signal?.aborted) throw error
+      throw new SitectlError(`A command did not end within ${timeout} s: ${commandText(command)}`, {
+        code: 'CommandTimedOut',
+        advice: ['If it never ends, take it out of the definition. If it is only slow, raise command_timeout there.'],
+      })
+    })
   }
 }
 

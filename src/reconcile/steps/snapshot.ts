@@ -12,6 +12,7 @@ import { pruneSnapshots } from '../../snapshots/library.js'
 import { type SaveRequest, saveSnapshot } from '../../snapshots/save.js'
 import type { Run } from '../run.js'
 import { keysToSave } from '../snapshots/env-keys.js'
+import { rescueCredentials } from '../snapshots/lost-credentials.js'
 import { pauseFor } from '../snapshots/pause.js'
 import type { SnapshotStep } from './step.js'
 
@@ -22,6 +23,12 @@ export async function runSnapshot(run: Run, step: SnapshotStep): Promise<undefin
   const { dir } = checkout
   const [history, git] = await Promise.all([historyOf(dir), headOf(dir)])
   const { credentials, unreadable } = readCredentialFiles(dir, contents.credentials)
+  const present = [...credentials, ...keysToSave(dir, run.site.definition, contents.credentials)]
+  const rescue = await rescueCredentials(
+    run,
+    contents,
+    present.map(({ path }) => path),
+  )
   const pause = await pauseFor(run, facts, stores)
   const snapshot = await saveSnapshot(checkout, library, {
     name,
@@ -32,7 +39,11 @@ export async function runSnapshot(run: Run, step: SnapshotStep): Promise<undefin
       rootCommits: history.length > 0 ? history : (facts.stored.record.history ?? []),
     },
     git,
-    leftOut: [...contents.leftOut, ...unreadable.map((path) => ({ name: path, reason: 'unreadable' }))],
+    leftOut: [
+      ...contents.leftOut,
+      ...unreadable.map((path) => ({ name: path, reason: 'unreadable' })),
+      ...rescue.lost.map((path) => ({ name: path, reason: 'lost' })),
+    ],
     stores: stores.map((store) => ({
       name: store.name,
       kind: store.kind,
@@ -40,7 +51,7 @@ export async function runSnapshot(run: Run, step: SnapshotStep): Promise<undefin
       services: store.services,
       source: sourceOf(store, dir),
     })),
-    credentials: [...credentials, ...keysToSave(dir, run.site.definition, contents.credentials)],
+    credentials: [...present, ...rescue.credentials],
     onProgress: (progress) => run.reporter.copying(progress),
     async whileStopped(copy) {
       await pause.stop()

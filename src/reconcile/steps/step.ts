@@ -66,6 +66,8 @@ export interface Commands {
   list: Command[]
   /** `terminal` lets them ask the user. `decline` is for when Compose would ask whether to wipe a volume. */
   input: 'terminal' | 'none' | 'decline'
+  /** Seconds that each may take. */
+  timeout?: number
 }
 
 interface Kind<Name> {

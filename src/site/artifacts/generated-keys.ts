@@ -71,8 +71,13 @@ export function fingerprintAt(dir: string, path: string): string | undefined {
 
 /** The value of PATH:KEY. */
 export function valueAt(dir: string, path: string): string | undefined {
-  const [, file, key] = /^(.+):(.+)$/.exec(path) ?? []
-  return file && key && generatedValues({ path, generate: [key] }, readBytesOrEmpty(resolve(dir, file))).get(key)
+  const key = splitKeyPath(path)
+  return key && generatedValues({ path, generate: [key.name] }, readBytesOrEmpty(resolve(dir, key.file))).get(key.name)
+}
+
+export function splitKeyPath(path: string): Credential['key'] {
+  const [, file, name] = /^(.+):(.+)$/.exec(path) ?? []
+  return file && name ? { file, name } : undefined
 }
 
 /** Keys that `same_as` joins have one value, whichever of them still holds it. */

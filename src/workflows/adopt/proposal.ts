@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { type Model, mountedVolumeKeys } from '../../compose/model.js'
 import { envKeysIn, serverKindOf } from '../../inspect/env-keys.js'
 import { groupBy, unique } from '../../lib/lists.js'
-import { abridge, holdsSecret } from '../../lib/text.js'
+import { abridge, commandText, holdsSecret } from '../../lib/text.js'
 import { generatedKeysOf, type InitArtifact } from '../../plugins/artifact-schema.js'
 import type { CreateDefinition, ImageDefinition } from '../../plugins/schema.js'
 import { databasesOf } from '../../site/data/databases.js'
@@ -13,6 +13,9 @@ import { canExit, isLikelyJob } from './guesses.js'
 import { proposeInputs } from './inputs.js'
 import { proposeSetUp, uidFileCommand } from './set-up.js'
 import { isCopied, isEnvFile, type Survey } from './survey.js'
+
+/** A service that was taken for a job may never end. */
+const GUESS_SECONDS = 600
 
 export interface Proposal {
   definition: CreateDefinition
@@ -46,6 +49,9 @@ export function propose(survey: Survey): Proposal {
     images: proposeImages(survey),
     may_exit: servicesThatMayExit(survey),
     first_start: setUp.firstStart,
+    command_timeout: [...setUp.init, ...setUp.firstStart].some((each) => /\bcompose\b/.test(commandText(each)))
+      ? GUESS_SECONDS
+      : undefined,
     ready_message: setUp.readyMessage,
     commands: db && { db },
   }

@@ -7,6 +7,7 @@ const COMMENTS: Record<string, string> = {
   init_volumes: 'The data of the site. `sitectl compose reconcile --reset-init` deletes these.',
   images: 'OnChange rebuilds when a file of the build changes, or with `inputs` only one of those.',
   may_exit: 'Fine whether they run or have exited 0. Move a job to one_shots to have `up` wait for it.',
+  command_timeout: 'Seconds after which an init or first_start command is stopped.',
   first_start: 'Run once, after the first healthy start on new data.',
 }
 

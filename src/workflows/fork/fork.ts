@@ -14,6 +14,7 @@ import type { DataStore } from '../../site/data/stores.js'
 import { surveyData } from '../../site/data/survey.js'
 import type { SiteFacts } from '../../site/facts.js'
 import { bestModel } from '../../site/identity/identify.js'
+import { volumesOf } from '../../site/identity/neighbours.js'
 import { otherOwner } from '../../site/identity/ownership.js'
 import { loadSite, unmanagedSite } from '../../site/site.js'
 import type { Checkout } from '../../state/checkout.js'
@@ -84,6 +85,7 @@ async function fill(run: Run, place: Place, options: ForkOptions): Promise<Fille
   const source = await openSource(run)
   const found = await findSettings(source, place.repository)
   if (isNew(place.root)) {
+    checkNoSiteWasHere(source, place)
     await makeFolder(source, place, found.files)
     await tellOfUncommitted(source, found, place)
   } else await checkIsUnused(source, place)
@@ -119,6 +121,23 @@ async function checkIsUnused({ run, contents }: Source, place: Place): Promise<v
     throw error
   })
   await checkHasNoData(copy, stores)
+}
+
+/** A new worktree would be taken for the deleted one that stood there, and inherit its data. */
+function checkNoSiteWasHere({ facts }: Source, { dir }: Place): void {
+  const { project } = currentRecord(dir)
+  const left = facts.live.volumes.filter(
+    ({ name }) => project && volumesOf(project).includes(name) && !project.externalVolumes.includes(name),
+  )
+  if (!project || left.length === 0) return
+  throw new SitectlError(`The folder ${dir} is gone, but its site ${project.name} still has data.`, {
+    code: 'TargetHasData',
+    details: left.map(({ name }) => `volume ${name}`),
+    advice: [
+      'Fork to another folder.',
+      `Or remove that site first: ${commandText(['sitectl', 'remove', project.name])}`,
+    ],
+  })
 }
 
 /** A variable can name the source's Compose file, and then every mount would be the source's. */
