@@ -36,6 +36,15 @@ export function tellOfTakeover(run: Run, facts: SiteFacts, survey: StartSurvey):
     )
   }
 
+  const named = survey.stores.filter(({ kind, database, project: of }) => kind === 'volume' && database && of === name)
+  const dropped = named.filter((store) => store.state === 'present' && !store.inUse)
+  const fresh = named.filter(({ state, inUse }) => state === 'absent' && inUse)
+  if (dropped.length > 0 && fresh.length > 0) {
+    reporter.warn(
+      `A database starts empty, in the new volume ${abridge(fresh.map(storeName))}. The earlier data is not gone: it is in ${abridge(dropped.map(storeName))}, which no service mounts now. To return to it, mount that volume again.`,
+    )
+  }
+
   const claimed = new Set(
     [record, ...survey.neighbours.map((each) => each.record)].flatMap(claimsOf).flatMap(volumesOf),
   )

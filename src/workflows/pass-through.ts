@@ -10,7 +10,19 @@ import type { GuardedCall } from './guarded-compose.js'
 
 /** These start containers, or remove the ones that hold anonymous volumes. */
 const CHANGES_DATA = ['up', 'create', 'run', 'start', 'restart', 'scale', 'watch', 'down', 'rm']
-const CHANGES_OR_ENTERS = ['exec', 'attach', 'cp', 'stop', 'kill', 'pause', 'unpause', 'wait', 'commit', 'export']
+const CHANGES_OR_ENTERS = [
+  'exec',
+  'attach',
+  'cp',
+  'stop',
+  'kill',
+  'pause',
+  'unpause',
+  'wait',
+  'commit',
+  'export',
+  'build',
+]
 
 /** Runs Compose as typed, but on this checkout's own project and never on another's. Resolves to its exit code. */
 export async function passThrough(

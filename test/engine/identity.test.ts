@@ -149,3 +149,11 @@ test("two projects never share a database's volume, and teardown keeps what anot
     { kind: 'volume', target: `${sandbox.name}-cache`, reason: `the site in ${second.dir} uses it` },
   ])
 })
+
+test("a database's renamed volume is named before the site starts empty", async ({ sandbox }) => {
+  const site = await startWithRow(sandbox.site(lockingSite('data')))
+  const files = lockingSite('other')
+  files['compose.yaml'].volumes = { other: {} }
+  site.write(files)
+  expect((await site.ok('up --dry-run')).stderr).toContain(`not gone: it is in ${sandbox.name}_data`)
+})

@@ -117,6 +117,7 @@ test.for([
     true,
   ],
   ['no git', {}, true],
+  ['a name in a tracked .env', { '.env': 'COMPOSE_PROJECT_NAME=NAME\n' }, false],
   ['both files tracked', { '.env': 'A=b\n', 'compose.override.yaml': 'services: {}\n' }, false],
 ])('plain Compose reaches the copy with %s', async ([kind, files, isHeld], { sandbox }) => {
   const port = await freePort()
@@ -125,6 +126,7 @@ test.for([
     'compose.yaml': { services: { web: web({ ports: [`${port}:80`] }) } },
     ...files,
   })
+  if (files['.env']) first.write({ '.env': files['.env'].replace('=NAME', `=${sandbox.name}`) })
   if (kind !== 'no git') await commit(first)
   await first.up()
   const second = sandbox.site({}, `other/${sandbox.name}`)

@@ -63,7 +63,7 @@ export async function identify(
   const own = proposed ?? ownValuesOf(stored.record)
   const applied =
     own || hasOwnValues
-      ? await (await import('../own-values/apply.js')).applyOwnValues(plain, own, { provisional, preview })
+      ? await (await import('../own-values/apply.js')).applyOwnValues(plain, own, { preview })
       : undefined
   const base = applied?.project ?? plain
   const first = await (applied ? load(base) : loading)

@@ -27,8 +27,6 @@ export interface Applied {
 export interface ApplyOptions {
   /** Write nothing. The project can then be asked about, but not run. */
   preview?: boolean
-  /** The env file is yet to be made, and must not be made here. */
-  provisional?: boolean
 }
 
 /** Brings the local settings in step with the record and the Compose files. Without a record, they keep the names of data. */

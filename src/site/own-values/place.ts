@@ -5,7 +5,7 @@ import { listVariables } from '../../compose/files.js'
 import type { LocalSetting } from '../../compose/local-settings/document.js'
 import { readOverrideFile } from '../../compose/local-settings/file.js'
 import { ownLinesIn, withOwnLines } from '../../compose/local-settings/own-lines.js'
-import { withOwnSettings } from '../../compose/local-settings/own-values.js'
+import { withOwnSettings, withoutOwnValues } from '../../compose/local-settings/own-values.js'
 import type { Model } from '../../compose/model.js'
 import { type ComposeProject, withVariables } from '../../compose/project.js'
 import { isWithin, readBytesOrEmpty, realPathIfReachable, shortPath, statIfPresent } from '../../lib/files.js'
@@ -65,7 +65,7 @@ export async function placeOwnValues(request: Request): Promise<Pick<Applied, 'p
   const [override, envFile] = [plain.files.override, envFileOf(plain)]
   // Git is asked only if something must change: a file that already holds own values counts as writable.
   const assumed = layOut(request, [...[override].filter(isMarked), ...[envFile].filter(hasOwnLines)])
-  const isUpToDate = assumed.edits.length === 0 && assumed.passed.length === 0
+  const isUpToDate = assumed.edits.length + assumed.passed.length === 0 && (!request.name || hasOwnLines(envFile))
   const { edits, standIn, variables, passed } = isUpToDate
     ? assumed
     : layOut(request, await untracked(plain.dir, [override, envFile]))
@@ -81,6 +81,7 @@ function layOut(request: Request, writable: string[]): Layout {
     { path, content: text === undefined ? undefined : Buffer.from(text) },
     ...envFileEdits(request, placement),
     ...unusedOwnFileEdits(request, placement),
+    ...unusedOverrideEdits(request, placement, writable),
   ]
   return {
     edits: edits.filter(isChange),
@@ -91,8 +92,8 @@ function layOut(request: Request, writable: string[]): Layout {
 }
 
 function chooseFiles(request: Request, writable: string[]): Placement {
-  const { plain, model, own, name, provisional } = request
-  const envFile = provisional ? undefined : writable.find((file) => file === envFileOf(plain))
+  const { plain, model, own, name } = request
+  const envFile = writable.find((file) => file === envFileOf(plain))
   const ports = portsInEffect(model, own)
   const literalPorts = ports.filter(
     ({ variable, published }) => !variable || !envFile || (plain.env[variable] ?? published) !== published,
@@ -109,14 +110,16 @@ function chooseFiles(request: Request, writable: string[]): Placement {
 }
 
 function chooseSettingsFile(
-  { plain, declared }: Request,
+  { plain, declared, name }: Request,
   writable: string[],
   hasEnvFile: boolean,
 ): Omit<SettingsFile, 'text'> {
   const { override } = plain.files
   const isListed = hasOuterList(plain)
   const loadsOverride = declared.files.includes(override) || (!isListed && !declared.variables.COMPOSE_FILE)
-  if (writable.includes(override) && loadsOverride && (!isListed || isMarked(override)))
+  // Plain Compose would then mix the other checkout's project with this one's volumes.
+  const losesName = name && !hasEnvFile && declared.variables.COMPOSE_PROJECT_NAME
+  if (writable.includes(override) && loadsOverride && !losesName && (!isListed || isMarked(override)))
     return { kind: 'override', path: override }
   if (!isListed && hasEnvFile) return { kind: 'own', path: join(plain.dir, OWN_FILE) }
   return { kind: 'passed', path: join(passedFilesFolder(), `${digest(plain.dir)}-${digest(declared.files)}.yml`) }
@@ -137,6 +140,14 @@ function unusedOwnFileEdits({ plain }: Request, { file }: Placement): Edit[] {
   return !hasOuterList(plain) && file.kind !== 'own' && isMarked(path) ? [{ path, content: undefined }] : []
 }
 
+function unusedOverrideEdits({ plain, declared }: Request, { file }: Placement, writable: string[]): Edit[] {
+  const path = plain.files.override
+  if (file.kind === 'override' || !writable.includes(path) || !declared.files.includes(path) || !isMarked(path))
+    return []
+  // It is still in this run's list of files, so it stays, if only empty.
+  return [{ path, content: Buffer.from(withoutOwnValues(readOverrideFile(path)) ?? '') }]
+}
+
 /** What sitectl's own calls of Compose get. */
 function variablesFor({ plain, declared }: Request, { file, values }: Placement): Record<string, string> {
   const { dir, env, settings } = plain
@@ -144,15 +155,15 @@ function variablesFor({ plain, declared }: Request, { file, values }: Placement)
   const needsList = isAdded(file) || hasOuterList(plain) || settings.COMPOSE_FILE !== declared.variables.COMPOSE_FILE
   return {
     ...values,
-    // A name from the shell or a context is the user's placement.
+    // A name from the shell or a context is the user's choice.
     ...(env.COMPOSE_PROJECT_NAME && { COMPOSE_PROJECT_NAME: env.COMPOSE_PROJECT_NAME }),
     ...(needsList && listVariables(loaded.map((each) => shortPath(dir, each)))),
   }
 }
 
 /** The variables that no file holds, so that plain Compose has to be given them. */
-function passedVariables({ declared, name }: Request, { file, envFile, literalPorts }: Placement): string[] {
-  const isNameHeld = envFile !== undefined || (file.kind === 'override' && !declared.variables.COMPOSE_PROJECT_NAME)
+function passedVariables({ name }: Request, { file, envFile, literalPorts }: Placement): string[] {
+  const isNameHeld = envFile !== undefined || file.kind === 'override'
   return [
     ...(name && !isNameHeld ? ['COMPOSE_PROJECT_NAME'] : []),
     ...(isAdded(file) && file.kind === 'passed' ? ['COMPOSE_FILE'] : []),
