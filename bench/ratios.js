@@ -15,11 +15,18 @@ const atMost = (must, goal) => ({ must, goal, isSpeedUp: false })
 
 export function benchmarkRatios(bench) {
   printHeading('Work', 'Against', 'sitectl', 'Baseline', 'Ratio', 'Must', 'Goal', 'Peak memory')
-  const compare = (work, site, command, baseline, target, { rounds = 21, prepare, against } = {}) => {
+  const compare = (
+    work,
+    site,
+    command,
+    baseline,
+    target,
+    { rounds = 21, prepare, against, baselineSite = site } = {},
+  ) => {
     const { ours, theirs, ratio } = racePair(
       rounds,
       () => site.run(command),
-      () => baseline.map((each) => site.run(each)),
+      () => baseline.map((each) => baselineSite.run(each)),
       prepare,
     )
     prepare?.()
@@ -82,6 +89,15 @@ export function benchmarkRatios(bench) {
     compare(`\`status\`: ${count} services`, flat, 'sitectl status', ['docker compose ps'], atMost(2, 1))
     flat.remove()
   }
+
+  const fixed = flatStack(3, (index) => ({ ports: [`127.0.0.1:${28_200 + 10 * index}:80`] }))
+  fixed['compose.yaml'].name = `${bench.prefix}-original`
+  const [original, copy] = ['original', 'copy'].map((label) => started(label, fixed))
+  compare('Repeat `up` in a copy with its own name and ports', copy, UP, [UP], atMost(1, undefined), {
+    baselineSite: original,
+    against: 'The same in the original',
+  })
+  for (const site of [original, copy]) site.remove()
 
   const images = range(50).map((index) => `${bench.prefix}-image${index}`)
   const volumes = Object.fromEntries(range(50).map((index) => [`v${index}`, {}]))

@@ -4,11 +4,15 @@ import { footprint, ms, printHeading, printRow, race } from './measure.js'
 import { flatStack, MANAGED, range } from './stacks.js'
 import { writeFiles } from './workbench.js'
 
-const UP = 'sitectl compose up'
+const UP = 'sitectl up'
 const PROJECT_COMMANDS = [
-  'compose up',
-  'compose reconcile --dry-run',
+  'up',
+  'up s0',
+  'up --dry-run',
   'compose clean --dry-run',
+  'remove . --dry-run',
+  'ports',
+  'env',
   'status',
   'healthcheck',
   'graph',
@@ -19,6 +23,8 @@ const PROJECT_COMMANDS = [
 ]
 const GLOBAL_COMMANDS = [
   'list',
+  'list --size',
+  'prune --dry-run',
   'doctor',
   'config get-contexts',
   'config view',
@@ -48,7 +54,7 @@ export function benchmarkScale(bench) {
     for (const [row, command] of commands.entries()) printRow(`\`${command}\``, ...columns.map((column) => column[row]))
   }
 
-  const counts = [3, 50, 500]
+  const counts = [3, 30, 300]
   const bySize = counts.map((count) => {
     const site = bench.site(`scale${count}`, layeredStack(count))
     site.run(UP)

@@ -17,7 +17,6 @@ export default class Init extends CheckoutCommand {
   static override flags = {
     file: Flags.string({
       char: 'f',
-      default: [],
       description: 'Use this Compose file. Repeat it for several.',
       helpValue: 'FILE',
       multiple: true,
@@ -35,7 +34,7 @@ export default class Init extends CheckoutCommand {
     const checkout = choice.kind === 'none' ? { ...checkoutAt(process.cwd()), signal } : localCheckout(choice, signal)
     const adoption = await prepareAdoption(
       checkout,
-      flags.file.map((path) => resolve(path)),
+      (flags.file ?? []).map((path) => resolve(path)),
     )
     const { file, text, todo, notes, gitignore, dockerignore } = adoption
     const additions = [{ file: '.gitignore', lines: gitignore }, ...dockerignore].filter(

@@ -49,7 +49,7 @@ function artifactsOf({ checkout, definition }: Site): Artifact[] {
 
 async function read(site: Site, project: ComposeProject, declared: Artifact[], wantsWhole: boolean): Promise<Declared> {
   const { copies } = withExamples(openProject(site.checkout), declared)
-  const notes = copies.map(({ path, copy_from }) => `${path} is yet to be made, so ${copy_from} is read in its place.`)
+  const notes = copies.map(({ path, copy_from }) => `${path} does not exist yet, so ${copy_from} is read in its place.`)
   const nothing = { project, model: undefined, whole: undefined, complaint: undefined, notes }
   if (!checkComposeFileExists(project, declared)) return { ...nothing, notes: [...notes, UNREADABLE] }
 

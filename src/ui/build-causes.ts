@@ -22,6 +22,8 @@ export function buildText(service: string, reason: BuildReason): string {
       return `the last build of ${service} did not finish`
     case 'recipe':
       return `the Dockerfile or build section of ${service} changed`
+    case 'moved':
+      return `the image of ${service} was built before the checkout moved`
     case 'files':
       return reason.changed
         ? `${service}: ${changeText(reason.changed)}`

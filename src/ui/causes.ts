@@ -130,9 +130,9 @@ export function causeText(cause: Cause, list: (names: string[]) => string = abri
     case 'snapshot':
       return snapshotReasonText(cause.reason)
     case 'restore':
-      return `the data of ${cause.snapshot} was asked for`
+      return `you asked for the data of ${cause.snapshot}`
     case 'fork':
-      return `the data of ${cause.source} was asked for`
+      return `you asked for the data of ${cause.source}`
     case 'same-inputs':
       return `${cause.source} has built from the same inputs`
     case 'teardown':
@@ -140,7 +140,7 @@ export function causeText(cause: Cause, list: (names: string[]) => string = abri
     case 'removal':
       return REMOVALS[cause.of]
     case 'stopping':
-      return `no running service of ${abridge(cause.sites)} depends on these`
+      return `the next services of ${abridge(cause.sites)}, dependants first`
   }
 }
 

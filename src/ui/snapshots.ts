@@ -35,16 +35,14 @@ export function snapshotTable(snapshots: Snapshot[]): Line[] {
   return tableLines(['NAME', 'MADE', 'SIZE', 'WHY'], rows)
 }
 
-/** `library` is where this site's own are. */
-export function leftLines(left: Snapshot[], library: string): Line[] {
+export function leftLines(left: Snapshot[]): Line[] {
   const [first] = left
   if (!first) return []
-  const move = `${commandText(['mkdir', '-p', '-m', '700', library])} && ${commandText(['mv', '-n', first.folder, library])}`
   return [
     '',
     'Deleted checkouts of this repository have left these:',
     ...left.map(({ folder }) => `  ${folder}`),
-    adviceLine(`To use one here, move its folder: ${move}`),
+    adviceLine(`To use one here: ${commandText(['sitectl', 'snapshot', 'import', first.folder])}`),
   ]
 }
 

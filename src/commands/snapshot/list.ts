@@ -13,7 +13,7 @@ export default class List extends CheckoutCommand {
     const { snapshots, unreadable } = listSnapshots(library)
     const left = await findLeftSnapshots(checkout, library)
     for (const { error } of unreadable) this.invocation.progress.warn(error.message)
-    this.invocation.show([...snapshotTable(snapshots), ...leftLines(left, library)])
+    this.invocation.show([...snapshotTable(snapshots), ...leftLines(left)])
     return { snapshots: snapshots.map(snapshotDocument), left: left.map(snapshotDocument) }
   }
 }

@@ -5,7 +5,7 @@ import { unpullableImages } from '../../site/images/unpullable.js'
 import type { Cause } from '../causes.js'
 import type { Observation } from '../observe/observe.js'
 import type { BuildStep, ReconcileOptions, Step } from '../steps/step.js'
-import { buildCause, buildNeeds, isBuildable } from './build-needs.js'
+import { type BuildNeed, buildCause, buildNeeds, isBuildable } from './build-needs.js'
 import { definitionCommands } from './commands.js'
 
 /** `willStart` is false when nothing but a build could lead to an `up`. */
@@ -27,11 +27,16 @@ export function buildStep(observation: Observation, options: ReconcileOptions, w
   const services = (asked ? buildable : needs).map(({ service }) => service)
   const forced = asked && (buildable.length > 0 || (Boolean(declared?.length) && live.builds.length === 0))
   const causes: Cause[] = [
-    ...needs.map(buildCause),
+    ...needs.map((need) => buildCause(stored.record.formerDirs?.length ? afterMove(need) : need)),
     ...(forced ? [{ kind: options.force ? 'forced' : 'build-asked' } as const] : []),
   ]
   const commands = inRounds(live.builds, services).map((round) => composeCommand(identity.project, ['build'], round))
   return step(causes, services, commands)
+}
+
+/** A build section holds the checkout's path, so after a move that is what has changed. */
+function afterMove(need: BuildNeed): BuildNeed {
+  return need.reason.kind === 'recipe' ? { ...need, reason: { kind: 'moved' } } : need
 }
 
 export function servicesBuiltBy(steps: Step[]): string[] {

@@ -1,7 +1,7 @@
 /** Why a service's image is built, or is not available. */
 export type BuildReason =
   | { kind: 'missing' | 'other-image' | 'other-checkout' | 'never-pulled' | 'base-image'; image: string }
-  | { kind: 'always' | 'override-args' | 'unfinished' | 'recipe' | 'files-unrecorded' }
+  | { kind: 'always' | 'override-args' | 'unfinished' | 'recipe' | 'moved' | 'files-unrecorded' }
   | { kind: 'files'; changed?: FileChange }
   | { kind: 'files-unchecked'; doubt: string }
   | { kind: 'base'; base: string }
