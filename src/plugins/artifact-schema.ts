@@ -1,19 +1,13 @@
 import { posix } from 'node:path'
 import * as z from 'zod/mini'
 import { isLocalHost, LOCAL_DOMAINS } from './local-names.js'
-import { distinct, innerPath, optional, text, variableName, word } from './schema-parts.js'
-
-/** A number in a YAML file arrives as the text that was typed. */
-const byteCount = z.pipe(
-  z.transform((typed) => (typeof typed === 'string' && /^-?\d+$/.test(typed) ? Number(typed) : typed)),
-  z.int().check(z.gte(1), z.lte(1024)),
-)
+import { countUpTo, distinct, innerPath, optional, text, variableName, word } from './schema-parts.js'
 
 const generatedKey = z
   .strictObject({
     key: variableName,
     format: optional(word(['hex', 'base64', 'base64url']), 'The default is hex.'),
-    bytes: optional(byteCount, 'How many random bytes the value holds. The default is 32.'),
+    bytes: optional(countUpTo(1024), 'How many random bytes the value holds. The default is 32.'),
     prefix: optional(z.string(), 'Text that stands before the random part.'),
     same_as: optional(variableName, 'Another key in this list, whose value this one gets.'),
   })

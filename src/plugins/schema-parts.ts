@@ -14,6 +14,13 @@ export function word<const T extends string>(words: T[]): z.ZodMiniType<T> {
   return z.pipe(z.transform(spelled), z.enum(words))
 }
 
+/** A number in a YAML file arrives as the text that was typed. */
+export function countUpTo(most: number): z.ZodMiniType<number> {
+  const parsed = (typed: unknown): unknown =>
+    typeof typed === 'string' && /^-?\d+$/.test(typed) ? Number(typed) : typed
+  return z.pipe(z.transform(parsed), z.int().check(z.gte(1), z.lte(most)))
+}
+
 /** A path below some folder, other than git's own files. */
 export const innerPath = text.check(
   z.refine((path) => !/^(\/|\.\.(\/|$)|\.\/?$|~\/|\.git(\/|$))|\0/.test(posix.normalize(path)), {

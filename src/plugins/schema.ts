@@ -1,7 +1,7 @@
 import * as z from 'zod/mini'
 import { artifactsSchema } from './artifact-schema.js'
 import { siteCommandsSchema } from './command-schema.js'
-import { command, distinct, innerPath, optional, text, variableName, word } from './schema-parts.js'
+import { command, countUpTo, distinct, innerPath, optional, text, variableName, word } from './schema-parts.js'
 
 const commands = z.array(command)
 
@@ -50,10 +50,7 @@ export const definitionSchema = z.strictObject({
   one_shots: optional(z.array(text), 'Services that are meant to exit 0, though nothing waits for them.'),
   may_exit: optional(z.array(text), 'Services that are fine whether they run or have exited 0.'),
   first_start: optional(commands, 'Run once, after the first healthy start on new data.'),
-  command_timeout: optional(
-    z.int().check(z.gte(1), z.lte(86_400)),
-    'Seconds after which an init or first_start command is stopped.',
-  ),
+  command_timeout: optional(countUpTo(86_400), 'Seconds after which an init or first_start command is stopped.'),
   ready_message: optional(z.string(), 'Shown when the site has started.'),
   commands: optional(siteCommandsSchema, 'Each becomes `sitectl NAME`.'),
   fixed_ports: optional(z.boolean(), 'Fail on a port that is taken, instead of moving it.'),
