@@ -1,4 +1,4 @@
-import { generatedSecretFiles } from '../site/artifacts/kinds.js'
+import { filesWithGeneratedValues } from '../site/artifacts/kinds.js'
 import { checkCanHoldSecrets, checkWritable } from '../site/artifacts/write.js'
 import { checkPluginDir } from '../site/plugin-dir.js'
 import { checkCanStart } from './blockers/check.js'
@@ -37,7 +37,7 @@ async function checkBuilds(observation: Observation, steps: Step[]): Promise<voi
     wanted,
     live,
   } = observation
-  const secrets = generatedSecretFiles(project.dir, wanted.definition.init_artifacts)
+  const secrets = filesWithGeneratedValues(project.dir, wanted.definition.init_artifacts)
   const builds = servicesBuiltBy(steps).flatMap((service) => {
     const build = wanted.model?.services[service]?.build
     return build ? [{ service, build }] : []

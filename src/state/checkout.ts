@@ -3,7 +3,7 @@ import { dirname, join, parse, relative, resolve } from 'node:path'
 import { BASE_NAMES, composeFiles, fileList } from '../compose/files.js'
 import type { Target } from '../docker/cli.js'
 import { SitectlError } from '../lib/errors.js'
-import { isWithin, realPathIfPresent, realPathIfReachable } from '../lib/files.js'
+import { isWithin, readBytesOrEmpty, realPathIfPresent, realPathIfReachable } from '../lib/files.js'
 import { commandText } from '../lib/text.js'
 import type { Context, SavedConfig } from './context-schema.js'
 import { contextNamed, readConfig } from './contexts.js'
@@ -26,7 +26,7 @@ export async function chooseCheckout(contextName?: string, { useCurrent = true }
   const config = await readConfig()
   const named = contextName ?? (process.env.SITECTL_CONTEXT || undefined)
   if (named !== undefined) return fromName(config, named)
-  const checkout = nearestCheckout(config)
+  const checkout = await nearestCheckout(config)
   if (checkout) return { kind: 'local', checkout, elsewhere: false }
   const current = config['current-context']
   return current && useCurrent ? fromContext(contextNamed(config, current)) : { kind: 'none' }
@@ -82,18 +82,29 @@ function fromContext(context: Context): Choice {
   return { kind: 'local', checkout, elsewhere: !isWithin(checkout.dir, process.cwd()) }
 }
 
-function nearestCheckout(config: SavedConfig): Checkout | undefined {
+async function nearestCheckout(config: SavedConfig): Promise<Checkout | undefined> {
   const contexts = contextsByFolder(config)
   const cwd = process.cwd()
   for (let dir = cwd; ; dir = dirname(dir)) {
     const context = contexts.get(dir)
-    if (context || isCheckout(dir)) {
+    if (context || (isCheckout(dir) && !(await isListedAbove(dir)))) {
       const typedDir = resolve(process.env.PWD ?? cwd, relative(cwd, dir))
       return checkoutAt(realPathIfReachable(typedDir) === dir ? typedDir : dir, context)
     }
     // COMPOSE_FILE, in the shell or in .env, can name a file that is called something else.
     if (dir === dirname(dir)) return composeFiles(checkoutAt(cwd)).loaded.some(existsSync) ? checkoutAt(cwd) : undefined
   }
+}
+
+/** The folder of a Compose file is no checkout of its own when a site above it lists that file. */
+async function isListedAbove(folder: string): Promise<boolean> {
+  for (let dir = folder; dir !== dirname(dir); dir = dirname(dir)) {
+    const file = join(dir, SITE_FILE)
+    if (!existsSync(file)) continue
+    const mayList = dir !== folder && readBytesOrEmpty(file).includes('compose_files')
+    return mayList && (await import('./listed-folder.js')).listsFileIn(file, folder)
+  }
+  return false
 }
 
 /** Of several contexts for one folder, the current one wins, then the first. */

@@ -13,6 +13,7 @@ import {
 } from '../reconcile/guards.js'
 import { tellOfTakeover } from '../reconcile/notices.js'
 import { type StartSurvey, surveyForStart } from '../reconcile/observe/start-survey.js'
+import { startsOnNewData } from '../reconcile/plan/first-start.js'
 import { nameSteps, orphanSteps, reattachSteps } from '../reconcile/plan/preparation.js'
 import type { Run } from '../reconcile/run.js'
 import { runSteps } from '../reconcile/runner.js'
@@ -27,6 +28,7 @@ import { beginDockerState } from '../site/docker-state.js'
 import { type SiteFacts, withDockerState } from '../site/facts.js'
 import { findRecord } from '../site/identity/find-record.js'
 import { bestModel } from '../site/identity/identify.js'
+import { recordFirstStartDue } from '../state/record-changes.js'
 
 export interface Start {
   /** The part of the model that Compose will start. */
@@ -62,10 +64,11 @@ export async function prepareStart(run: Run, facts: SiteFacts, start: Start): Pr
     check(survey)
     return false
   }
-  await claimProject(run, facts, survey, (current) => {
+  const record = await claimProject(run, facts, survey, (current) => {
     check(current)
     tellOfTakeover(run, facts, current)
   })
+  if (run.site.definition.first_start?.length && startsOnNewData(facts, survey)) recordFirstStartDue(record, true)
   await runSteps(run, [...(selected ? await snapshotSteps(run, facts, survey, selected, start) : []), ...steps])
   return true
 }

@@ -226,3 +226,19 @@ test('a snapshot takes lost credentials from the containers, or keeps them from 
   expect((await site.ok('compose clean --yes', { env })).stderr).toContain(`${SECRET.path} (it is gone`)
   expect((await site.failure('undo --yes', { env })).code).toBe('SecretLost')
 })
+
+test('a generated key is not built into an image, nor replaced by its example', async ({ sandbox }) => {
+  const files = lockingSite('data', {
+    init_artifacts: [SECRET, { path: '.env', copy_from: '.env.example', generate: ['KEY'] }],
+  })
+  files['compose.yaml'].services.db.environment = ['KEY']
+  const site = sandbox.site({ ...files, '.env.example': 'KEY=changeme\n' })
+  await site.up()
+  const before = site.read('.env')
+  site.write({ '.env': site.read('.env.example') })
+  expect((await site.failure('up')).code).toBe('SecretLost')
+
+  files['compose.yaml'].services.app = { build: '.' }
+  site.write({ ...files, '.env': before, '.dockerignore': 'secrets\n', Dockerfile: 'FROM busybox\nCOPY . /app\n' })
+  expect((await site.failure('up --dry-run')).stderr).toContain('.env')
+})

@@ -57,6 +57,7 @@ test('first_start runs on new data only, until it succeeds', async ({ sandbox })
   await site.ok('snapshot restore seeded --yes')
   expect(site.read('runs')).toBe(`http://localhost:${port}\n`)
   await site.ok('down -v')
+  await site.ok('compose up -d db')
   expect((await site.up()).kinds).toContain('first-start')
 })
 
@@ -112,4 +113,26 @@ test('a selection builds an image that another service is listed for', async ({ 
   site.write({ 'app/Dockerfile': dockerfile('two') })
   await site.ok('up worker')
   expect([await running(site), await site.exec('worker', 'cat /built')]).toEqual([['worker'], 'two'])
+})
+
+test("a Compose file's folder belongs to the site above, with its override file", async ({ sandbox }) => {
+  const site = sandbox.site({
+    'sitectl.yaml': { compose_files: ['deploy/compose.yaml'], ...definition() },
+    'deploy/compose.yaml': { name: sandbox.name, services: { web: idle() } },
+    'deploy/compose.override.yaml': { services: { extra: idle() } },
+  })
+  const { project, steps } = await site.json('up --dry-run', { cwd: site.path('deploy') })
+  expect([project.dir, steps[0].cause]).toEqual([site.dir, 'extra, web: no container'])
+})
+
+test('a job that may exit is waited for once it has failed', async ({ sandbox }) => {
+  const job = script('until test -e /tmp/go; do sleep 0.1; done; sleep 2; exit 3')
+  const site = sandbox.site({
+    'sitectl.yaml': definition({ may_exit: ['job'] }),
+    'compose.yaml': { services: { web: idle(), job } },
+  })
+  await site.up()
+  await site.exec('job', 'touch /tmp/go')
+  await sandbox.docker('wait', `${sandbox.name}-job-1`)
+  expect((await site.failure('up')).message).toContain('job: exited with code 3')
 })

@@ -1,4 +1,6 @@
 import { isGuarded } from '../../site/data/stores.js'
+import type { DataSurvey } from '../../site/data/survey.js'
+import type { SiteFacts } from '../../site/facts.js'
 import type { Cause } from '../causes.js'
 import type { Observation } from '../observe/observe.js'
 import type { FirstStartStep } from '../steps/step.js'
@@ -13,14 +15,14 @@ export function firstStartSteps(observation: Observation): FirstStartStep[] {
 }
 
 export function firstStartCauses(observation: Observation): Cause[] {
-  const { wanted, stored } = observation
-  const isDue = stored.record.firstStartDue || startsOnNewData(observation)
+  const { wanted, stored, survey } = observation
+  const isDue = stored.record.firstStartDue || (survey && startsOnNewData(observation, survey))
   return isDue && wanted.definition.first_start?.length ? [{ kind: 'first-start' }] : []
 }
 
 /** Whether the coming start makes the site's data. A database's stores decide, since a cache may come and go. */
-function startsOnNewData({ identity, wanted, live, stored, survey }: Observation): boolean {
-  if (!survey || identity.provisional || !wanted.model) return false
+export function startsOnNewData({ identity, live, stored }: SiteFacts, survey: DataSurvey): boolean {
+  if (identity.provisional || !identity.loaded?.model) return false
   const stores = survey.stores.filter(
     ({ project, inUse, kind, state }) =>
       project === identity.name && (inUse || (kind === 'anonymous' && state === 'present')) && state !== 'elsewhere',

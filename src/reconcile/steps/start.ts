@@ -4,6 +4,7 @@ import { hasErrorCode, SitectlError } from '../../lib/errors.js'
 import { abridge, commandText } from '../../lib/text.js'
 import { type CrashCounts, timeToProve } from '../../site/health/crashes.js'
 import { diagnose } from '../../site/health/diagnose.js'
+import { SIGNAL_CODES } from '../../site/health/health.js'
 import { DEFAULT_WAIT_SECONDS, HealthWatcher, type StartCommands, type WaitResult } from '../../site/health/watcher.js'
 import { modelOf } from '../../site/identity/identify.js'
 import type { Observation } from '../observe/observe.js'
@@ -31,11 +32,13 @@ export function beginStart(run: Run, step: UpStep, crashes: CrashCounts | undefi
   const model = wanted.model ?? modelOf(identity)
   const waitSeconds = step.options.waitSeconds ?? DEFAULT_WAIT_SECONDS
   // One that kept crashing starts afresh, and has to last longer than it did.
-  const proofs = unreadyServices(step.observation).flatMap(({ service, reason, container }): [string, number][] =>
-    container && (reason.kind === 'crashing' || reason.kind === 'restarting')
-      ? [[service, Math.min(timeToProve(container, stored.record.lastStart?.crashes), LONGEST_WATCH_MS)]]
-      : [],
-  )
+  const proofs = unreadyServices(step.observation).flatMap(({ service, reason, container }): [string, number][] => {
+    if (container && (reason.kind === 'crashing' || reason.kind === 'restarting'))
+      return [[service, Math.min(timeToProve(container, stored.record.lastStart?.crashes), LONGEST_WATCH_MS)]]
+    // A job that may exit is not waited for, unless it has failed before.
+    const hasFailed = reason.kind === 'exited' && !SIGNAL_CODES.includes(reason.code)
+    return hasFailed && wanted.definition.may_exit?.includes(service) ? [[service, LONGEST_WATCH_MS]] : []
+  })
   const told = new Set<string>()
   const watcher = new HealthWatcher({
     engine,

@@ -5,7 +5,7 @@ import { SitectlError } from '../../lib/errors.js'
 import { isWithin, readBytesOrEmpty, statIfPresent } from '../../lib/files.js'
 import { digest, fileDigest } from '../../lib/fingerprint.js'
 import { soundsSecret } from '../../lib/text.js'
-import { copyDigest, firstContent, keepingOwnLines, readCopy } from './env-copy.js'
+import { copyDigest, exampleOf, firstContent, keepingOwnLines, readCopy } from './env-copy.js'
 import { blankKeys, keyCredentials } from './generated-keys.js'
 import { keyNames } from './key-names.js'
 import type { Artifact, ArtifactKind, ArtifactUses, WriteContext } from './kind.js'
@@ -61,7 +61,10 @@ export const copy: ArtifactKind = {
           )
         : fileDigest(each)
     const fingerprint = fault ? undefined : isEdited(artifact, uses) ? copyDigest(file) : secretsIn(file)
-    return [{ path, fingerprint, generated: false, remade: secretsIn(source) }, ...keyCredentials(artifact)]
+    return [
+      { path, fingerprint, generated: false, remade: secretsIn(source) },
+      ...keyCredentials(artifact, exampleOf(artifact, uses.dir)),
+    ]
   },
 }
 

@@ -42,10 +42,11 @@ export function newValues(artifact: InitArtifact, content: Buffer): Record<strin
   return Object.fromEntries(keys.map(({ key }) => [key, values.get(key) ?? '']))
 }
 
-export function keyCredentials(artifact: Artifact): Credential[] {
+export function keyCredentials(artifact: Artifact, example: Buffer): Credential[] {
   const content = artifact.generate ? readBytesOrEmpty(artifact.file) : Buffer.alloc(0)
   const values = generatedValues(artifact, content)
   const blank = blankKeys(artifact, content)
+  const placeholders = generatedValues(artifact, example)
   return generatedKeysOf(artifact).map((each) => {
     const shared = sharedValue(artifact, each, values)
     return {
@@ -54,6 +55,7 @@ export function keyCredentials(artifact: Artifact): Credential[] {
       generated: true,
       fingerprint: blank.includes(each.key) ? undefined : digest(values.get(each.key) ?? ''),
       remade: blank.includes(each.key) && shared ? digest(shared) : undefined,
+      isPlaceholder: values.has(each.key) && values.get(each.key) === placeholders.get(each.key),
     }
   })
 }

@@ -40,6 +40,8 @@ export interface Credential {
   generated: boolean
   /** The fingerprint that it would have after an init, where that is known. */
   remade?: string
+  /** It holds the placeholder from its example, as after that was copied over the file. */
+  isPlaceholder?: boolean
 }
 
 /** What a kind needs to know of the site. Paths are absolute. */

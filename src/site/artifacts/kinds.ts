@@ -40,6 +40,12 @@ export function generatedSecretFiles(dir: string, declared: InitArtifact[] = [])
     .map(({ path }) => resolve(dir, path))
 }
 
+/** Those, and the env files with generated keys. None of them belongs in an image. */
+export function filesWithGeneratedValues(dir: string, declared: InitArtifact[] = []): string[] {
+  const envFiles = declared.filter(({ generate }) => generate?.length).map(({ path }) => resolve(dir, path))
+  return [...generatedSecretFiles(dir, declared), ...envFiles]
+}
+
 /** Whether it may open the site's data, and init would not make it the same again. */
 export function opensData(artifact: Artifact, uses: ArtifactUses): boolean {
   const kind = kindOf(artifact)

@@ -10,8 +10,9 @@ export function guardedData(stores: DataStore[]): DataStore[] {
 
 /** The credentials that are gone, and that init would make again with another value than the site has run with. */
 export function lostCredentials(credentials: Credential[], record: CheckoutRecord): Credential[] {
-  return credentials.filter(({ path, fingerprint, generated, remade }) => {
-    if (fingerprint !== undefined) return false
+  return credentials.filter(({ path, fingerprint, generated, remade, isPlaceholder }) => {
+    if (fingerprint !== undefined)
+      return Boolean(isPlaceholder) && (record.credentials?.[path] ?? fingerprint) !== fingerprint
     if (generated && remade === undefined) return !knowsCredentials(record) || record.secrets.includes(path)
     return (record.credentials?.[path] ?? remade) !== remade
   })

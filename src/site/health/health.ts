@@ -49,7 +49,7 @@ export interface HealthFacts {
 type Verdict = Pick<ServiceHealth, 'status' | 'reason'>
 
 /** A clean exit, SIGINT, SIGKILL and SIGTERM. */
-const SIGNAL_CODES: (number | undefined)[] = [0, 130, 137, 143]
+export const SIGNAL_CODES: (number | undefined)[] = [0, 130, 137, 143]
 
 const WORST_FIRST: ServiceStatus[] = ['failed', 'absent', 'starting', 'ready', 'completed']
 
@@ -154,7 +154,8 @@ function judge(container: Container, facts: HealthFacts): Verdict {
   if (detail && detail.startedAt >= hooksUnprovenSince && facts.model.services[service]?.post_start) {
     return { status: 'failed', reason: { kind: 'hook-unfinished' } }
   }
-  if (health === 'starting' && mayExit) return { status: 'ready', reason: { kind: 'running' } }
+  if (health === 'starting' && mayExit && !facts.starting?.has(service))
+    return { status: 'ready', reason: { kind: 'running' } }
   const program = health === 'starting' ? missingProgramIn(detail) : undefined
   if (program) return { status: 'starting', reason: { kind: 'no-probe-program', program } }
   if (health === 'starting') return { status: 'starting', reason: { kind: 'not-healthy-yet' } }

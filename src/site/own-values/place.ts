@@ -181,9 +181,9 @@ function hasOuterList({ env }: ComposeProject): boolean {
   return env.COMPOSE_FILE !== undefined
 }
 
-/** The one whose values win. */
+/** The one whose values win. A new one goes beside the Compose file, where Compose finds it from either folder. */
 function envFileOf({ dir, envFiles }: ComposeProject): string {
-  return envFiles.findLast((file) => existsSync(file)) ?? envFiles.at(-1) ?? join(dir, '.env')
+  return envFiles.findLast((file) => existsSync(file)) ?? envFiles[0] ?? join(dir, '.env')
 }
 
 function listWithOwnFile({ dir }: ComposeProject, { files, variables }: Declared): string {

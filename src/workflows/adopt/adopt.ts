@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
-import { fileList } from '../../compose/files.js'
+import { folderName } from '../../compose/project.js'
 import { remainingSteps } from '../../inspect/validate.js'
 import { SitectlError } from '../../lib/errors.js'
 import { addToGitignore, unignored } from '../../lib/gitignore.js'
 import { soundsSecret } from '../../lib/text.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
-import { artifactPaths, generatedSecretFiles } from '../../site/artifacts/kinds.js'
+import { artifactPaths, filesWithGeneratedValues } from '../../site/artifacts/kinds.js'
 import type { IgnoreLines } from '../../site/images/baked-secrets.js'
+import { withListedFiles } from '../../site/listed-files.js'
 import { unmanagedSite } from '../../site/site.js'
 import { type Checkout, SITE_FILE } from '../../state/checkout.js'
 import { chooseComposeFiles } from './compose-files.js'
@@ -37,7 +38,9 @@ export async function prepareAdoption(given: Checkout, typed: string[] = []): Pr
   const file = join(dir, SITE_FILE)
   checkAbsent(file)
   const { listed, notes } = chooseComposeFiles(given, typed)
-  const checkout = listed ? { ...given, env: { ...given.env, ...fileList(dir, listed) } } : given
+  const checkout = listed
+    ? withListedFiles({ ...given, env: { ...given.env, COMPOSE_FILE: undefined } }, listed)
+    : given
   const survey = await surveyProject(checkout)
   const { definition, madeByCommands, ...proposal } = propose(survey)
   const steps = await remainingSteps({ ...unmanagedSite(checkout), managed: true, definition })
@@ -45,7 +48,7 @@ export async function prepareAdoption(given: Checkout, typed: string[] = []): Pr
   const artifacts = definition.init_artifacts ?? []
   const paths = artifactPaths(artifacts)
   const secrets = [
-    ...generatedSecretFiles(dir, artifacts),
+    ...filesWithGeneratedValues(dir, artifacts),
     ...madeByCommands.filter((path) => soundsSecret(path)).map((path) => join(dir, path)),
   ]
   return {
@@ -54,7 +57,7 @@ export async function prepareAdoption(given: Checkout, typed: string[] = []): Pr
     composeFiles: listed,
     definition,
     todo,
-    notes: [...notes, ...proposal.notes],
+    notes: [...notes, ...nameNotes(dir, survey.whole.name, listed), ...proposal.notes],
     gitignore: await unignored(dir, [...paths, ...madeByCommands]),
     dockerignore: dockerignoreChanges(dir, survey.whole, secrets),
   }
@@ -81,4 +84,13 @@ function shellSettings({ env }: Checkout, listed: string[] | undefined): string[
   return [...(listed ? [] : ['COMPOSE_FILE']), 'COMPOSE_PROFILES']
     .filter((name) => process.env[name] && process.env[name] === env[name])
     .map((name) => `Put ${name} into .env or a context: only this shell has it.`)
+}
+
+/** Many repositories keep their Compose file in docker/ or deploy/, and Compose takes them all for one project. */
+function nameNotes(dir: string, name: string, [first]: string[] = []): string[] {
+  const folder = first && dirname(resolve(dir, first))
+  if (!folder || folder === dir || folderName(folder) !== name) return []
+  return [
+    `Compose calls this project "${name}", after the folder of ${first}. If another repository of yours has that name too, the data under it may be that one's: then add "name: ${folderName(dir)}" to the file before you start.`,
+  ]
 }

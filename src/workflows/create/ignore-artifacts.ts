@@ -3,7 +3,7 @@ import { addToGitignore, unignored } from '../../lib/gitignore.js'
 import { unique } from '../../lib/lists.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
 import { generatedPaths } from '../../plugins/template.js'
-import { generatedSecretFiles } from '../../site/artifacts/kinds.js'
+import { filesWithGeneratedValues } from '../../site/artifacts/kinds.js'
 import type { Checkout } from '../../state/checkout.js'
 import { addToDockerignore, dockerignoreChanges } from '../adopt/ignore-secrets.js'
 import { surveyProject } from '../adopt/survey.js'
@@ -18,7 +18,7 @@ export async function ignoreArtifacts(
   const { init_artifacts: artifacts = [] } = definition
   const paths = unique([...artifacts.map(({ path }) => path), ...generatedPaths(definition), ...others])
   addToGitignore(dir, await unignored(dir, paths))
-  const secretFiles = generatedSecretFiles(dir, artifacts)
+  const secretFiles = filesWithGeneratedValues(dir, artifacts)
   if (secretFiles.length === 0) return
   // The next reconcile reports a project that cannot load, and stops a build that would copy a secret.
   const survey = await surveyProject(checkout).catch((error: unknown) => {
