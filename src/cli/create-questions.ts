@@ -5,6 +5,7 @@ import { listPlugins } from '../plugins/list.js'
 import type { Plugin } from '../plugins/plugin.js'
 import type { CreateDefinition } from '../plugins/schema.js'
 import { chooseDefinition } from '../site/site.js'
+import { tell } from '../ui/output.js'
 import { askChoice, askSecret, askText } from '../ui/prompts.js'
 import { checkAnswered, defaultsOf, parseSettings, type Values } from '../workflows/create/options.js'
 
@@ -64,7 +65,10 @@ async function askOptions(definition: CreateDefinition, typed: Values, signal: A
         ? (await askSecret(question, signal)) || (defaults[key] ?? '')
         : askText(question, defaults[key], signal)
     let answer = await ask()
-    while (answer === '' && defaults[key] === undefined) answer = await ask()
+    while (answer === '' && defaults[key] === undefined) {
+      tell([`${key} is required, so it needs a value.`])
+      answer = await ask()
+    }
     values[key] = answer
   }
   return values

@@ -1,4 +1,4 @@
-import { type Config, Plugin as OclifPlugin } from '@oclif/core'
+import { type Config, type Interfaces, Plugin as OclifPlugin } from '@oclif/core'
 import { messageOf, SitectlError } from '../lib/errors.js'
 import { bundledCandidates, installedCandidates } from '../plugins/candidates.js'
 import { type ListedPlugin, loadEach } from '../plugins/list.js'
@@ -32,10 +32,11 @@ export async function addPluginCommands(
 /** Call `provideHostModule` first. */
 export async function loadCommands(plugin: ListedPlugin): Promise<OclifPlugin | undefined> {
   if (plugin.error) throw plugin.error
-  const { name, oclif } = readPackageFile(plugin.path)
-  if (!name || !oclif) return undefined
+  // oclif's own reading fails on a byte order mark.
+  const pjson = readPackageFile(plugin.path) as Interfaces.PJSON
+  if (!pjson.name || !pjson.oclif) return undefined
   // As a link, it is taken from this very folder, and its commands give way to sitectl's.
-  const loaded = new OclifPlugin({ root: plugin.path, type: 'link', errorOnManifestCreate: true })
+  const loaded = new OclifPlugin({ root: plugin.path, pjson, type: 'link', errorOnManifestCreate: true })
   try {
     await loaded.load()
   } catch (error) {

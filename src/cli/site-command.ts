@@ -6,6 +6,7 @@ import { contextFlag } from './flags.js'
 import { localCheckout } from './local-checkout.js'
 import type { OclifOptions } from './oclif.js'
 import { type SiteHandle, siteHandle } from './site-handle.js'
+import { watchingStreams } from './stray-streams.js'
 
 export interface OpenOptions {
   /** Also accept a site of another plugin, or of none. */
@@ -16,13 +17,20 @@ export interface OpenOptions {
 export abstract class SiteCommand extends BaseCommand {
   static override baseFlags = { context: contextFlag }
 
+  readonly #unread = new AbortController()
+
+  override async run(): Promise<void> {
+    await this.invocation.run(() => watchingStreams(this.#unread, async () => (await this.execute()) ?? undefined))
+    this.parsed = true
+  }
+
   /** Finds the checkout as every sitectl command does, and checks that it is a site of this command's plugin. */
   protected async openSite({ anySite = false }: OpenOptions = {}): Promise<SiteHandle> {
     const checkout = localCheckout(await chooseCheckout(await this.contextName()))
     // Only commands under their plugin's name are loaded.
     const [own] = this.id?.split(':') ?? []
     const { plugin } = anySite ? { plugin: own } : await loadSite(checkout)
-    if (plugin === own) return siteHandle(checkout, this.invocation)
+    if (plugin === own) return siteHandle(checkout, this.invocation, this.#unread.signal)
     throw new SitectlError(`${checkout.dir} is not a ${own} site.`, {
       code: 'WrongPlugin',
       details: [plugin ? `It uses the plugin ${plugin}.` : 'It uses no plugin.'],

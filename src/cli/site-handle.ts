@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { PassThrough, type Readable, Stream, type Writable } from 'node:stream'
+import { type Duplex, PassThrough, type Readable, Stream, type Writable } from 'node:stream'
 import { buffer, text } from 'node:stream/consumers'
 import { execArguments } from '../compose/exec-arguments.js'
 import { openProject } from '../compose/project.js'
@@ -14,12 +14,15 @@ import { type ServiceUrl, urlsOf } from '../site/urls.js'
 import type { Checkout } from '../state/checkout.js'
 import { passThrough } from '../workflows/pass-through.js'
 import type { Invocation } from './invocation.js'
+import { writeWhole } from './write-whole.js'
 
 export interface Streams {
   /** What the program reads. The default is the user's input. */
   stdin?: Readable | Uint8Array | string
   /** Gets the program's output, byte for byte, and is then ended. The default is the user's output. */
   stdout?: Writable
+  /** Changes the output on its way, as `createGzip()` does. */
+  through?: Duplex
 }
 
 /** A checkout, as a plugin's command sees it. */
@@ -30,6 +33,8 @@ export interface SiteHandle {
   compose(args: string[], streams?: Streams): Promise<number>
   /** Runs a program in a service, with a terminal only if the user has one. Resolves to its exit code. */
   exec(service: string, words: string[], streams?: Streams): Promise<number>
+  /** Runs a program in a service and saves its output. Throws when it fails, and an earlier file then stays. */
+  execToFile(service: string, words: string[], file: string, streams?: Omit<Streams, 'stdout'>): Promise<void>
   /**
    * Runs Compose and resolves to what it printed. Throws when it fails. Output that is not UTF-8 comes as a Buffer
    * even here, because a string would lose bytes.
@@ -41,13 +46,16 @@ export interface SiteHandle {
   urls(): Promise<ServiceUrl[]>
 }
 
-export function siteHandle(checkout: Checkout, { json, progress }: Invocation): SiteHandle {
+export function siteHandle(checkout: Checkout, { json, progress }: Invocation, unread: AbortSignal): SiteHandle {
   const compose = (args: string[], streams: Streams = {}): Promise<number> => {
     // A stream that fails during the checks must not end the process. Its error is thrown when it is used.
-    for (const stream of [streams.stdin, streams.stdout]) if (stream instanceof Stream) stream.on('error', () => {})
+    for (const stream of [streams.stdin, streams.through, streams.stdout])
+      if (stream instanceof Stream) stream.on('error', () => {})
     const options = { stdoutToStderr: json }
     return passThrough(checkout, args, progress, (target) =>
-      hasAny(streams) ? pipeCompose(target, args, { ...streams, ...options }) : passToCompose(target, args, options),
+      hasAny(streams)
+        ? pipeCompose(target, args, { ...streams, ...options, unread })
+        : passToCompose(target, args, options),
     )
   }
   const composeBytes = async (args: string[]): Promise<Buffer> => {
@@ -59,11 +67,23 @@ export function siteHandle(checkout: Checkout, { json, progress }: Invocation): 
     if (exitCode === 0) return output
     throw new SitectlError(`docker compose ${args[0]} failed.`, { code: 'CommandFailed', details: linesOf(await said) })
   }
+  const exec: SiteHandle['exec'] = (service, words, streams = {}) =>
+    compose(execArguments(service, words, { terminal: !json && !hasAny(streams) }), streams)
   return {
     dir: checkout.dir,
     compose,
-    exec: (service, words, streams = {}) =>
-      compose(execArguments(service, words, { terminal: !json && !hasAny(streams) }), streams),
+    exec,
+    execToFile: (service, words, file, streams) =>
+      writeWhole(file, async (stdout) => {
+        const exitCode = await exec(service, words, { ...streams, stdout })
+        if (exitCode === 0) return
+        throw new SitectlError(
+          `${words[0]} failed in ${service} with exit code ${exitCode}, so ${file} was not written.`,
+          {
+            code: 'CommandFailed',
+          },
+        )
+      }),
     composeBytes,
     composeOutput: async (args) => {
       const bytes = await composeBytes(args)
@@ -73,8 +93,8 @@ export function siteHandle(checkout: Checkout, { json, progress }: Invocation): 
   }
 }
 
-function hasAny({ stdin, stdout }: Streams): boolean {
-  return stdin !== undefined || stdout !== undefined
+function hasAny({ stdin, stdout, through }: Streams): boolean {
+  return stdin !== undefined || stdout !== undefined || through !== undefined
 }
 
 async function runningUrls(checkout: Checkout): Promise<ServiceUrl[]> {

@@ -83,6 +83,8 @@ export default class Create extends BaseCommand {
     const outcome = await withRun(checkout, progress, (run) => reconcile(run, options)).catch((error: unknown) => {
       const failure = asFailure(error)
       failure.advice.push(`The site's files are in place. To resume: ${start}`)
+      if (answers.plugin.source === 'linked')
+        failure.advice.push('After a change to the plugin, repeat the create command instead.')
       throw failure
     })
     this.invocation.show(options.setupOnly ? [`The site is set up. Start it with: ${start}`] : outcomeLines(outcome))

@@ -10,7 +10,7 @@ import { upgrade } from '../workflows/upgrade/upgrade.js'
 export default class Upgrade extends CheckoutCommand {
   static override summary = 'Move the site to the installed version of its plugin.'
   static override description =
-    "Writes the plugin's definition to sitectl.lock, and brings in the template's files that the site has not edited. An edited file is kept, and the difference is shown. It changes no container: the next up does."
+    "Writes the plugin's definition to sitectl.lock, and brings in the template's files that the site has not edited. An edited file is kept, and the template's lines that it lacks are shown. It changes no container: the next up does."
   static override examples = ['sitectl upgrade --dry-run', 'sitectl upgrade --yes']
   static override flags = {
     definition: Flags.string({ description: 'Move to this definition of the plugin.', helpValue: 'NAME' }),

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process'
-import { Readable, type Writable } from 'node:stream'
+import { type Duplex, Readable, type Writable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { hasErrorCode, messageOf, SitectlError } from '../lib/errors.js'
 import { exitCodeOf } from '../lib/processes.js'
@@ -12,13 +12,21 @@ export interface Pipes extends HandOverOptions {
   stdin?: Readable | Uint8Array | string
   stdout?: Writable
   stderr?: Writable
+  /** Changes the output on its way. */
+  through?: Duplex
+  /** Fires when nothing will take the output any more. */
+  unread?: AbortSignal
 }
+
+/** What a shell gives for a program whose reader has left. */
+const BROKEN_PIPE = 141
 
 /** Runs Compose on streams. Resolves to its exit code, once all its output is written. */
 export async function pipeCompose({ dir, env }: Target, args: string[], pipes: Pipes): Promise<number> {
-  const { stdin, stdout, stderr, stdoutToStderr } = pipes
+  const { stdin, stderr, stdoutToStderr, through, unread } = pipes
+  const stdout = pipes.stdout ?? (through && (stdoutToStderr ? process.stderr : process.stdout))
   const input = stdin === undefined || stdin instanceof Readable ? stdin : Readable.from([stdin])
-  const failed = input?.errored ?? stdout?.errored
+  const failed = input?.errored ?? through?.errored ?? stdout?.errored
   if (failed) throw streamError(failed)
   const child = spawn('docker', ['compose', ...args], {
     cwd: dir,
@@ -31,16 +39,24 @@ export async function pipeCompose({ dir, env }: Target, args: string[], pipes: P
   }
   const stoppedReading = (error: unknown): boolean =>
     (child.exitCode ?? child.signalCode) !== null || hasErrorCode(error, 'EPIPE', 'ECONNRESET')
+  let isCutOff = false
+  const cutOff = (error: unknown): void => {
+    if (!unread?.aborted && !hasErrorCode(error, 'EPIPE')) fail(error)
+    isCutOff = true
+    child.kill()
+  }
+  const output = async (from: Readable, to: Writable): Promise<void> =>
+    through ? pipeline(from, through, to, { signal: unread }) : pipeline(from, to, { signal: unread })
   const [exitCode] = await Promise.all([
     exitCodeOf(child).catch((error: unknown) => Promise.reject(dockerMissingError(error))),
     // A program may end without reading all its input. Its exit code tells whether that is a failure.
     input &&
       child.stdin &&
       pipeline(input, child.stdin).catch((error: unknown) => stoppedReading(error) || fail(error)),
-    stdout && child.stdout && pipeline(child.stdout, stdout).catch(fail),
+    stdout && child.stdout && output(child.stdout, stdout).catch(cutOff),
     stderr && child.stderr && pipeline(child.stderr, stderr).catch(fail),
   ])
-  return exitCode
+  return isCutOff ? BROKEN_PIPE : exitCode
 }
 
 function streamError(error: unknown): SitectlError {

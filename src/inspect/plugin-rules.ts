@@ -5,13 +5,14 @@ import { toDotPath } from 'zod/v4/core'
 import { assignmentsIn } from '../compose/env-file.js'
 import { isWithin, readBytesOrEmpty, statIfPresent } from '../lib/files.js'
 import { unique } from '../lib/lists.js'
-import { readJson } from '../lib/read-json.js'
 import { abridge } from '../lib/text.js'
 import { offsetOf } from '../lib/yaml-file.js'
+import { readPackageFile } from '../plugins/package-file.js'
 import { likelyName, PLUGIN_FILE, type Plugin } from '../plugins/plugin.js'
 import type { CreateDefinition } from '../plugins/schema.js'
 import { generatedPaths, templateFolder } from '../plugins/template.js'
 import { optionsArtifact } from '../site/options.js'
+import { pluginDirPaths } from '../site/plugin-dir.js'
 import type { Finding } from './finding.js'
 import { readSources } from './places.js'
 
@@ -91,6 +92,19 @@ export function templateFindings(plugin: Plugin, definition: CreateDefinition): 
   ]
 }
 
+export function pluginDirFindings(plugin: Plugin, definition: CreateDefinition): Finding[] {
+  return pluginDirPaths(definition)
+    .filter((path) => !existsSync(join(plugin.path, path)))
+    .map((path) =>
+      inDefinition(plugin, definition, [], {
+        severity: 'warning',
+        rule: 'plugin-file-missing',
+        message: `A command uses $SITECTL_PLUGIN_DIR/${path}, which the plugin does not have.`,
+        fix: 'Add the file, or correct the path.',
+      }),
+    )
+}
+
 /** A teammate's clone makes its env file from the example, and is not asked for the options. */
 export function optionFindings(plugin: Plugin, definition: CreateDefinition, folder: string): Finding[] {
   const { copy_from: example } = optionsArtifact(definition)
@@ -109,21 +123,21 @@ export function optionFindings(plugin: Plugin, definition: CreateDefinition, fol
 }
 
 function unpackedFiles(plugin: Plugin): string[] {
-  const { files, oclif } = readJson(join(plugin.path, PACKAGE_FILE)) as {
-    files?: unknown
-    oclif?: { commands?: unknown }
-  }
+  const { files, oclif } = readPackageFile(plugin.path)
   if (!Array.isArray(files)) return []
   // npm reads this list as the patterns of an ignore file, with the opposite effect.
   const listed = ignore().add(files.map((pattern) => String(pattern).replace(/^\.\//, '/')))
   const commands = typeof oclif?.commands === 'string' ? [join(plugin.path, oclif.commands)] : []
-  const folders = [...plugin.definitions.flatMap((each) => templateFolder(plugin, each) ?? []), ...commands]
+  const used = plugin.definitions.flatMap(pluginDirPaths).map((path) => join(plugin.path, path))
+  const usedFiles = used.filter((file) => isWithin(plugin.path, file) && statIfPresent(file)?.isFile())
+  const single = [PLUGIN_FILE, ...usedFiles.map((file) => relative(plugin.path, file))]
+  const folders = [...plugin.definitions.flatMap((each) => templateFolder(plugin, each) ?? []), ...commands, ...used]
   const lacking = folders.flatMap((folder) => {
     const inside = isWithin(plugin.path, folder) ? filesIn(folder).map((file) => relative(plugin.path, file)) : []
     const isLeftOut = inside.length > 0 && !inside.some((path) => listed.ignores(path))
     return isLeftOut ? [posix.join(relative(plugin.path, folder), '/')] : []
   })
-  return unique([...(listed.ignores(PLUGIN_FILE) ? [] : [PLUGIN_FILE]), ...lacking])
+  return unique([...single.filter((path) => path !== PACKAGE_FILE && !listed.ignores(path)), ...lacking])
 }
 
 function filesIn(folder: string): string[] {

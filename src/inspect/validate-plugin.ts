@@ -13,7 +13,7 @@ import { copyTemplate, templateFolder } from '../plugins/template.js'
 import { readSiteFile } from '../site/site.js'
 import { type Checkout, checkoutAt, isCheckout, SITE_FILE } from '../state/checkout.js'
 import type { Finding } from './finding.js'
-import { optionFindings, packageFindings, templateFindings } from './plugin-rules.js'
+import { optionFindings, packageFindings, pluginDirFindings, templateFindings } from './plugin-rules.js'
 import type { Validation } from './validate.js'
 
 type ValidateSite = (checkout: Checkout) => Promise<Validation>
@@ -39,7 +39,10 @@ export async function validatePlugin(
   for (const definition of plugin.definitions) {
     const { name, docker_compose_repo: repo } = definition
     const folder = templateFolder(plugin, definition)
-    results.push({ findings: templateFindings(plugin, definition), notes: [] })
+    results.push({
+      findings: [...templateFindings(plugin, definition), ...pluginDirFindings(plugin, definition)],
+      notes: [],
+    })
     if (folder && statIfPresent(folder)?.isDirectory())
       results.push(await tryTemplate(plugin, definition, folder, (each) => validateSite({ ...each, signal })))
     else if (repo) results.push({ findings: [], notes: [`Not checked: the repository that "${name}" clones.`] })

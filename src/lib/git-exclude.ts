@@ -5,18 +5,26 @@ import { fileError, resolveParents, unlessMissing } from './files.js'
 import { gitRootOf, ignoredPaths, trackedFiles } from './git.js'
 import { groupBy } from './lists.js'
 
-/** Adds those of these absolute paths that git would offer to commit to info/exclude. They need not exist yet. */
+/**
+ * Adds those of these absolute paths that git does not track to info/exclude, also if a .gitignore covers them: another
+ * branch's may not. They need not exist yet.
+ */
 export async function excludeFromGit(files: string[]): Promise<void> {
   // Git does not look through a symlink to a folder.
   const paths = files.map(resolveParents)
-  const settled = new Set((await Promise.all([ignoredPaths(paths), trackedFiles(paths)])).flat())
-  const offered = paths.filter((path) => !settled.has(path))
-  for (const [root, inside] of groupBy(offered, (path) => gitRootOf(dirname(path)))) {
+  const tracked = new Set(await trackedFiles(paths))
+  const untracked = paths.filter((path) => !tracked.has(path))
+  for (const [root, inside] of groupBy(untracked, (path) => gitRootOf(dirname(path)))) {
     if (root === undefined) continue
     // Worktrees and submodules keep this file elsewhere.
     const { stdout } = await execa('git', ['rev-parse', '--git-path', 'info/exclude'], { cwd: root })
     const patterns = inside.map((path) => gitPattern(relative(root, path)))
-    addLines(resolve(root, stdout), patterns)
+    try {
+      addLines(resolve(root, stdout), patterns)
+    } catch (error) {
+      // A read-only .git need not stop a site whose own rules cover its files.
+      if ((await ignoredPaths(inside)).length < inside.length) throw error
+    }
   }
 }
 

@@ -53,8 +53,26 @@ export function findLockedFolder(locked: PluginLock['plugin']): string | undefin
   }
 }
 
-export function installCommand({ name, package: known, version }: PluginLock['plugin']): string {
+/** Names a registry's package only if the plugin came from one. Otherwise a stranger may own that name there. */
+export function installCommand({ name, package: known, version, from }: PluginLock['plugin']): string {
   // A bare name gets "sitectl-" put before it, which would be somebody else's package.
   const exact = known && !/^(@|sitectl-)/.test(known) ? `npm:${known}` : (known ?? name)
-  return commandText(['sitectl', 'plugins', 'install', version ? `${exact}@${version}` : exact])
+  if (from === 'registry')
+    return commandText(['sitectl', 'plugins', 'install', version ? `${exact}@${version}` : exact])
+  const release = version ? `${name} ${version}` : name
+  const ask = `ask whoever made the site for ${release}`
+  switch (from) {
+    case 'file':
+      return `sitectl plugins install ./TARBALL_OR_FOLDER (it came from no registry; ${ask})`
+    case 'url':
+      return `sitectl plugins install URL (it came from a tarball's address; ${ask})`
+    case 'linked':
+      return `sitectl plugins link FOLDER (it was linked from a folder; ${ask})`
+    case 'bundled':
+      return `use a release of sitectl that comes with ${release}`
+    case 'executable':
+      return `put the Go plugin sitectl-${name} on PATH`
+    default:
+      return `sitectl plugins install PACKAGE (the package, tarball or folder that the author of ${name} names)`
+  }
 }

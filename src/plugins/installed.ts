@@ -4,7 +4,7 @@ import * as z from 'zod/mini'
 import { unlessMissing } from '../lib/files.js'
 import { invalidFile } from '../lib/text-file.js'
 import { stateFolders } from '../lib/user-folders.js'
-import type { Candidate } from './plugin.js'
+import type { Candidate, PluginSource } from './plugin.js'
 
 const text = z.optional(z.string())
 
@@ -47,4 +47,13 @@ export function candidateOf({ name, root, prefix = '.' }: InstalledEntry): Candi
   return root
     ? { source: 'linked', path: root, label: name }
     : { source: 'installed', path: join(stateFolders().data, prefix, 'node_modules', name), label: name }
+}
+
+/** How a plugin reached this machine. It is committed with a site, so it holds no path or address. */
+export type Origin = 'registry' | 'url' | 'file' | Exclude<PluginSource, 'installed'>
+
+export function originOf({ source, label }: Candidate): Origin {
+  if (source !== 'installed') return source
+  const url = readInstalled().find(({ name }) => name === label)?.url
+  return url === undefined ? 'registry' : url.startsWith('file:') ? 'file' : 'url'
 }

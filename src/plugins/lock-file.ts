@@ -5,6 +5,7 @@ import { SitectlError } from '../lib/errors.js'
 import { unlessMissing } from '../lib/files.js'
 import { describeIssue } from '../lib/schema-issues.js'
 import { invalidFile } from '../lib/text-file.js'
+import { originOf } from './installed.js'
 import type { Plugin } from './plugin.js'
 import { type CreateDefinition, definitionSchema } from './schema.js'
 import { innerPath, text } from './schema-parts.js'
@@ -15,7 +16,8 @@ const VERSION = 1
 
 const lockSchema = z.object({
   version: z.literal(VERSION),
-  plugin: z.object({ name: text, package: z.optional(text), version: z.optional(text) }),
+  /** `from` is an `Origin`. */
+  plugin: z.object({ name: text, package: z.optional(text), version: z.optional(text), from: z.optional(text) }),
   /** What `create` was told to clone in place of the definition's own source. */
   source: z.optional(z.object({ repo: z.optional(text), branch: z.optional(text) })),
   definition: definitionSchema,
@@ -61,7 +63,7 @@ export function makeLock(
 ): PluginLock {
   return {
     version: VERSION,
-    plugin: { name: plugin.name, package: plugin.package, version: plugin.version },
+    plugin: { name: plugin.name, package: plugin.package, version: plugin.version, from: originOf(plugin) },
     source: repo || branch ? { repo: repo || undefined, branch: branch || undefined } : undefined,
     definition,
     files: Object.fromEntries([...files].sort(([a], [b]) => (a < b ? -1 : 1))),

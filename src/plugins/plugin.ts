@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import { SitectlError } from '../lib/errors.js'
 import { realPathIfPresent } from '../lib/files.js'
-import { readJson } from '../lib/read-json.js'
 import { invalidFile } from '../lib/text-file.js'
 import { readYaml } from '../lib/yaml-file.js'
+import { readPackageFile } from './package-file.js'
 import { type CreateDefinition, pluginFileSchema } from './schema.js'
 
 export const PLUGIN_FILE = 'plugin.yaml'
@@ -54,9 +54,13 @@ export function brokenPluginError({ label, source }: Candidate, problem: string,
 }
 
 export function packageOf(folder: string): PackageFacts {
-  const { name, version } = (readJson(join(folder, 'package.json')) ?? {}) as Record<string, unknown>
-  const asText = (value: unknown): string | undefined => (typeof value === 'string' && value) || undefined
-  return { package: asText(name), version: asText(version) }
+  try {
+    const { name, version } = readPackageFile(folder)
+    return { package: name || undefined, version: version || undefined }
+  } catch (error) {
+    if (error instanceof SitectlError) return {}
+    throw error
+  }
 }
 
 export function folderOf({ source, path }: Candidate): string | undefined {

@@ -48,3 +48,9 @@ export function hashTemplate(root: string): Map<string, string> {
     })
   return new Map(below('').map((path) => [path, digest(readFileSync(join(root, path)))]))
 }
+
+/** The template's file that a site has at this path. */
+export function originalOf(folder: string, path: string): string {
+  const renamed = join(folder, path.replace(/(^|\/)\.gitignore$/, '$1_gitignore'))
+  return existsSync(renamed) ? renamed : join(folder, path)
+}

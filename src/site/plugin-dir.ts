@@ -1,10 +1,14 @@
 import { SitectlError } from '../lib/errors.js'
+import { unique } from '../lib/lists.js'
 import { installCommand } from '../plugins/find.js'
 import { releaseText } from '../plugins/lock-file.js'
 import { packageOf } from '../plugins/plugin.js'
 import type { Site } from './site.js'
 
 const VARIABLE = 'SITECTL_PLUGIN_DIR'
+const REFERENCE = String.raw`\$\{?${VARIABLE}\}?`
+/** A path inside double quotes, or one that ends with the shell's word. */
+const PATH = new RegExp(String.raw`"${REFERENCE}/([^"]+)"|${REFERENCE}"?/([^\s"';|&<>()]+)`, 'g')
 
 /** What a definition's commands get. A value from the caller's shell would be another site's, so it is cleared. */
 export function pluginDirEnv({ pluginDir }: Site): NodeJS.ProcessEnv {
@@ -13,6 +17,15 @@ export function pluginDirEnv({ pluginDir }: Site): NodeJS.ProcessEnv {
 
 export function usesPluginDir(commands: (string | string[])[]): boolean {
   return commands.flat().some((text) => text.includes(VARIABLE))
+}
+
+/** The paths in the plugin's folder that a definition names, apart from those that only the shell can work out. */
+export function pluginDirPaths(definition: object): string[] {
+  const paths = Object.values(definition).flatMap((value: unknown) => {
+    if (typeof value === 'string') return [...value.matchAll(PATH)].map(([, quoted, bare = '']) => quoted ?? bare)
+    return typeof value === 'object' && value ? pluginDirPaths(value) : []
+  })
+  return unique(paths).filter((path) => !/[$*?[{`\\]/.test(path))
 }
 
 /**
@@ -31,6 +44,6 @@ export function checkPluginDir({ plugin, pluginDir, locked }: Site, commands: (s
   const { version } = packageOf(pluginDir)
   if (!locked || version === locked.version) return []
   return [
-    `This site is locked to ${releaseText(locked)}, but a command takes files from the installed ${releaseText({ name: plugin, version })}. To make them match, run sitectl upgrade, or ${installCommand(locked)}`,
+    `This site is locked to ${releaseText(locked)}, but a command takes files from the installed ${releaseText({ name: plugin, version })}. To make them match, run sitectl upgrade, or get the locked one: ${installCommand(locked)}`,
   ]
 }

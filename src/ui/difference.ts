@@ -10,12 +10,24 @@ const SETTING = /([\w.-]+)(["'\]]*[ \t]*(?:=>|[=:])[ \t]*)(?=\S)/g
 const SECRET_FLAG = /(--[\w-]*(?:pass|password|secret|token)["']?,? +)\S+/g
 const URL_PASSWORD = /(?<=:\/\/[^\s:/@]*:)[^\s/$]+(?=@)/g
 
-/** Two versions of a file, compared as `diff -u` does, or a line that says why they are not. */
-export function fileDifference(path: string, before: Buffer, after: Buffer): string[] {
+/**
+ * The template's side of a `diff -u`, or a line that says why there is none. The site's own lines are only counted,
+ * since no pattern can tell which of them hold a secret.
+ */
+export function fileDifference(path: string, ours: Buffer, theirs: Buffer): string[] {
   if (holdsOnlySecrets(path)) return ['(not shown, since the file may hold secrets)']
-  if ([before, after].some((content) => content.includes(0) || !isUtf8(content))) return ['(not UTF-8 text)']
+  if ([ours, theirs].some((content) => content.includes(0) || !isUtf8(content))) return ['(not UTF-8 text)']
   const decoder = new TextDecoder()
-  return textDifference(decoder.decode(before), decoder.decode(after))
+  const lines = textDifference(decoder.decode(ours), decoder.decode(theirs))
+  let own = 0
+  return lines.flatMap((line, index) => {
+    if (!line.startsWith('-')) return line
+    own += 1
+    if (lines[index + 1]?.startsWith('-')) return []
+    const count = own
+    own = 0
+    return `-(${count} ${count > 1 ? 'lines' : 'line'} of this site)`
+  })
 }
 
 /** The values of settings with a secret's name are masked. */

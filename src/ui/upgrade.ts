@@ -1,15 +1,19 @@
+import { join } from 'node:path'
 import { stringify } from 'yaml'
+import { commandText } from '../lib/text.js'
 import { isOlder } from '../lib/versions.js'
 import { LOCK_FILE, type PluginLock, releaseText } from '../plugins/lock-file.js'
+import { originalOf } from '../plugins/template.js'
 import { SITE_FILE } from '../state/checkout.js'
 import type { FileChange, KeepReason } from '../workflows/upgrade/file-changes.js'
+import type { NewOption } from '../workflows/upgrade/new-options.js'
 import type { UpgradePlan } from '../workflows/upgrade/plan.js'
 import { differenceLines, fileDifference, textDifference } from './difference.js'
 import { GOOD, type Line, paint } from './output.js'
 
 const REASONS: Record<KeepReason, string> = {
-  edited: "edited here (- this site's, + the template's)",
-  differs: "differs, and may have been edited here (- this site's, + the template's)",
+  edited: "edited here (+ marks the template's lines that it lacks)",
+  differs: "differs, and may have been edited here (+ marks the template's lines that it lacks)",
   deleted: 'deleted here; --add-missing brings it back',
   dropped: 'edited here; the template no longer has it',
   blocked: 'a folder, file or symlink of this site is in its place',
@@ -32,24 +36,23 @@ export function upgradeLines(plan: UpgradePlan): Line[] {
     ...differenceLines(definition),
     ...files.flatMap((change) =>
       change.action === 'keep'
-        ? [row('keep', change.path, REASONS[change.reason]), ...differenceLines(differenceOf(change) ?? [])]
+        ? [
+            row('keep', change.path, REASONS[change.reason]),
+            ...differenceLines(differenceOf(change) ?? []),
+            ...compareLines(plan, change),
+          ]
         : [],
     ),
   ]
 }
 
-export function upgradeWarnings({ from, to }: UpgradePlan): string[] {
+export function upgradeWarnings({ from, to, newOptions }: UpgradePlan): string[] {
   const [locked, installed] = [from?.plugin.version, to.plugin.version]
   // A release's own previews have the longer name, yet come before it.
   const isBack = locked && installed && isOlder(installed, locked) && !locked.startsWith(`${installed}-`)
-  const known = from?.definition.options?.map(({ key }) => key) ?? []
-  const gained = from ? (to.definition.options ?? []).filter(({ key }) => !known.includes(key)) : []
   return [
     ...(isBack ? [`The installed ${releaseText(to.plugin)} is older than the site's ${locked}.`] : []),
-    ...gained.map(
-      ({ key, description }) =>
-        `The plugin has a new option, ${key}${description ? ` (${description})` : ''}. Set it in the env file if you need to.`,
-    ),
+    ...newOptions.map(optionText),
   ]
 }
 
@@ -79,6 +82,7 @@ export function upgradeDocument(plan: UpgradePlan): object {
     from: from ? release(from) : null,
     to: release(to),
     upToDate: !hasChanges,
+    newOptions: plan.newOptions.map(({ key, result }) => ({ key, result })),
     definitionDiff: definitionDifference(plan).join('\n'),
     files: files.map((change) => ({
       path: change.path,
@@ -101,4 +105,24 @@ function definitionDifference({ from, to }: UpgradePlan): string[] {
 function differenceOf({ path, reason, ours, theirs }: FileChange & { action: 'keep' }): string[] | undefined {
   const isShown = theirs && (ours || reason === 'other-compose-file')
   return isShown ? fileDifference(path, ours ?? Buffer.alloc(0), theirs) : undefined
+}
+
+function compareLines(
+  { comparison, templateFolder }: UpgradePlan,
+  { path, ours }: FileChange & { action: 'keep' },
+): Line[] {
+  if (!ours || !templateFolder) return []
+  return [
+    `    See both sides: ${commandText(['diff', '-u', join(comparison.dir, path), originalOf(templateFolder, path)])}`,
+  ]
+}
+
+function optionText({ key, description, path, result }: NewOption): string {
+  const option = `${key}${description ? ` (${description})` : ''}`
+  return {
+    kept: `The plugin has a new option, ${option}. It keeps the value that this site has for it.`,
+    default: `The plugin has a new option, ${option}. It gets its default, in ${path}.`,
+    optional: `The plugin has a new option, ${option}. Set it in ${path} if you need to.`,
+    required: `The plugin now requires ${option}, and this site has no value for it. Set it in ${path} before the next up.`,
+  }[result]
 }

@@ -1,4 +1,7 @@
+import { readFileSync } from 'node:fs'
+import { gunzipSync } from 'node:zlib'
 import { expect } from 'vitest'
+import { SITECTL } from '../support/folder.js'
 import { test } from '../support/sandbox.js'
 import { databaseSite, idle, SECRET } from '../support/stacks.js'
 
@@ -31,7 +34,7 @@ test('a site outlives its plugin, and takes a new release only through upgrade',
   for (const name of ['compose.yaml', 'sitectl.yaml', 'sitectl.lock']) teammate.write({ [name]: site.read(name) })
   const env = { SITECTL_DATA_DIR: `${sandbox.root}/other-data`, SITECTL_CONFIG_DIR: `${sandbox.root}/other-config` }
   expect((await teammate.up({ env })).kinds).toContain('up')
-  const install = 'sitectl plugins install sitectl-wiki@1.0.0'
+  const install = 'sitectl plugins link FOLDER (it was linked from a folder; ask whoever made the site for wiki 1.0.0)'
   expect(await teammate.run('hello', { env })).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(install) })
   expect((await teammate.json('doctor', { env })).checks.at(-1)).toMatchObject({
     status: 'warning',
@@ -66,9 +69,11 @@ test("validate checks a plugin's package and template", async ({ sandbox }) => {
     options: [{ key: 'TITLE' }],
     init_artifacts: [{ path: '.env', copy_from: '.env.example' }],
     images: [{ service: 'wbe' }],
+    commands: { hello: { run: 'sh "$SITECTL_PLUGIN_DIR/my scripts/hello" $SITECTL_PLUGIN_DIR/absent' } },
   }
   plugin.write({
-    'package.json': JSON.stringify({ name: 'wiki', version: '1.0.0', files: ['./plugin.yaml'] }),
+    'my scripts/hello': '',
+    'package.json': `\uFEFF${JSON.stringify({ name: 'wiki', version: '1.0.0', files: ['./plugin.yaml'] })}`,
     'plugin.yaml': {
       name: 'wiki',
       create_definitions: [
@@ -78,6 +83,7 @@ test("validate checks a plugin's package and template", async ({ sandbox }) => {
     },
   })
   const { exitCode, stdout } = await plugin.run('validate --json')
+  expect(stdout).toContain('leave my scripts/hello')
   const found = JSON.parse(stdout).findings.map(({ rule, place }) => `${rule} ${place.replace(/:.*/, '')}`)
   expect([exitCode, ...found.filter((each) => !each.startsWith('unpinned')).sort()]).toEqual([
     1,
@@ -86,7 +92,56 @@ test("validate checks a plugin's package and template", async ({ sandbox }) => {
     'not-packed package.json',
     'option-not-in-example plugin.yaml',
     'package-name package.json',
+    'plugin-file-missing plugin.yaml',
     'template-missing plugin.yaml',
     'unknown-service plugin.yaml',
   ])
+})
+
+test("a repeated create takes the plugin's correction, whose commands end cleanly on streams", async ({ sandbox }) => {
+  const command = (body) => `import { createWriteStream } from 'node:fs'
+    import { createGzip } from 'node:zlib'
+    import { PassThroughCommand } from 'sitectl'
+    export default class extends PassThroughCommand {
+      async execute() {
+        const [site, [file, ...words], gzip] = [await this.openSite(), this.argv, createGzip()]
+        ${body}
+      }
+    }`
+  const plugin = sandbox.site(
+    {
+      'commands/wiki/save.js': command("await site.execToFile('web', words, file, { through: gzip })"),
+      'commands/wiki/pipe.js': command(`gzip.pipe(file === '-' ? process.stdout : createWriteStream(file))
+      process.exitCode = await site.exec('web', words, { stdout: gzip })`),
+    },
+    'plugin',
+  )
+  const files = (name) => ({
+    'package.json': `\uFEFF${JSON.stringify({ name: 'sitectl-wiki', version: '1.0.0', type: 'module', oclif: { commands: './commands' } })}`,
+    'template/compose.yaml': { services: { [name]: idle() } },
+  })
+  release(plugin, '1.0.0', { name: 'a', docker_compose_init: ['false'] }, files('wbe'))
+  await plugin.ok('plugins link')
+  const site = sandbox.site()
+  expect((await site.failure('create wiki --path .')).advice.at(-1)).toContain('repeat the create command')
+  release(plugin, '1.0.0', { name: 'a' }, files('web'))
+  await site.ok('create wiki --path .')
+
+  await site.ok('wiki save backup.gz echo whole')
+  expect(await site.run('wiki save backup.gz false')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('was not written'),
+  })
+  expect(gunzipSync(readFileSync(site.path('backup.gz'))).toString()).toBe('whole\n')
+  expect(site.files().filter((name) => name.startsWith('backup'))).toEqual(['backup.gz'])
+
+  const cut = await site.spawn('bash', [
+    '-c',
+    '"$0" wiki pipe - cat /dev/urandom | head -c 9 >/dev/null; exit $PIPESTATUS',
+    SITECTL,
+  ])
+  expect([cut.exitCode, cut.stderr]).toEqual([141, ''])
+  const { exitCode, stderr } = await site.run('wiki pipe absent/x.gz cat /dev/urandom')
+  expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/^Error: .*absent\/x\.gz/)])
+  expect(stderr).not.toMatch(/^\s+at /m)
 })

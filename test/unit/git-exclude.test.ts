@@ -19,9 +19,9 @@ function repository() {
   return { root, main, exclude: join(main, '.git/info/exclude') }
 }
 
-test('only what git would offer is excluded, once, also in a subfolder of a worktree behind a symlink', async () => {
+test('only what git does not track is excluded, once, also in a subfolder of a worktree behind a symlink', async () => {
   const { root, main, exclude } = repository()
-  await excludeFromGit([join(root, 'outside'), join(main, 'ignored'), join(main, '.gitignore')])
+  await excludeFromGit([join(root, 'outside'), join(main, '.gitignore')])
   expect(existsSync(exclude)).toBe(false)
 
   git(main, 'worktree', 'add', '-q', '../tree')
@@ -33,4 +33,12 @@ test('only what git would offer is excluded, once, also in a subfolder of a work
   await excludeFromGit([file])
   expect(readFileSync(exclude, 'utf8')).toBe('/café \\[1]/.env\n')
   expect(git(join(root, 'tree'), 'status', '--porcelain')).toBe('')
+})
+
+test("a file that one branch's .gitignore covers stays ignored on another", async () => {
+  const { main } = repository()
+  writeFileSync(join(main, 'ignored'), 'secret')
+  await excludeFromGit([join(main, 'ignored')])
+  git(main, 'switch', '-q', '--orphan', 'other')
+  expect([existsSync(join(main, '.gitignore')), git(main, 'status', '--porcelain')]).toEqual([false, ''])
 })

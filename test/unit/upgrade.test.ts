@@ -1,5 +1,6 @@
 import { chmodSync, symlinkSync } from 'node:fs'
 import { expect } from 'vitest'
+import { installCommand } from '../../src/plugins/find.js'
 import { fileDifference } from '../../src/ui/difference.js'
 import { lastingFlags } from '../../src/workflows/create/fetch-files.js'
 import { offlineTest as test } from '../support/sandbox.js'
@@ -62,7 +63,7 @@ test('files that the site has not edited follow the template, and no other does'
     deleted: 'deleted',
     'compose.yaml': 'other-compose-file',
   })
-  expect(planned.files.find(({ path }) => path === 'edited').diff).toContain('-mine\n+two')
+  expect(planned.files.find(({ path }) => path === 'edited').diff).toContain('-(1 line of this site)\n+two')
   expect((await site.failure('upgrade')).code).toBe('ConfirmationRequired')
   expect([site.read('sitectl.lock'), site.read('plain')]).toEqual([before, 'one\n'])
 
@@ -111,7 +112,7 @@ test('a choice is asked for, a step back is named, and a site without a lock kee
   release('0.9.0', { a: 'two\n', b: 'two\n' }, [{ name: 'x' }, { name: 'y' }])
   expect((await site.failure('upgrade --yes')).advice).toContain('Choose one: sitectl upgrade --definition NAME')
   expect((await site.ok('upgrade --dry-run --definition y')).stderr).toContain("older than the site's 1.0.0")
-  expect((await site.ok('plugins')).stdout).toMatch(/wiki +0\.9\.0 .*locked to wiki 1\.0\.0.*sitectl-wiki@1\.0\.0/s)
+  expect((await site.ok('plugins')).stdout).toMatch(/wiki +0\.9\.0 .*locked to wiki 1\.0\.0.*plugins link FOLDER/s)
 
   site.remove('sitectl.lock')
   expect(actions(await site.json('upgrade --yes --definition y'))).toEqual({ a: 'differs', b: 'add' })
@@ -130,8 +131,8 @@ test.for([
   ['settings.php', "  'password' => 'hunter2',"],
   ['.env', 'ANYTHING=hunter2'],
   ['secrets/db', 'hunter2'],
-])('a difference in %s hides the secret in %s', ([path, line]) => {
-  const shown = fileDifference(path, Buffer.from(`${line}\n`), Buffer.from('other\n')).join('\n')
+])("a template's %s hides the secret in %s", ([path, line]) => {
+  const shown = fileDifference(path, Buffer.from('other\n'), Buffer.from(`${line}\n`)).join('\n')
   expect(shown).toMatch(/\*\*\*|not shown/)
   expect(shown).not.toContain('hunter2')
 })
@@ -144,3 +145,24 @@ test.for([
 ])('the lock keeps the repository %s as %s', ([repo, kept]) => {
   expect(lastingFlags({ repo }).repo).toBe(kept)
 })
+
+test("no line of the site's own is shown, and new options get their defaults", async ({ sandbox }) => {
+  const { site, release } = await lockedSite(sandbox, { 'settings.php': 'one\n' })
+  site.write({ 'settings.php': "one\ndefine('DB', 'hunter2');\n  hunter2", '.env': 'OWN=mine\n' })
+  const options = [{ key: 'OWN', default: 'x' }, { key: 'THEME', default: 'dark $1' }, { key: 'MAIL' }]
+  release('2.0.0', { 'settings.php': 'one\ntwo\n' }, [{ name: 'small', options }])
+  expect(JSON.stringify(await site.json('upgrade --dry-run'))).not.toContain('hunter2')
+  const { stdout, stderr } = await site.ok('upgrade --yes')
+  expect(stdout + stderr).not.toContain('hunter2')
+  expect(stdout).toMatch(/-\(2 lines of this site\).*\+two.*diff -u .*plugin\/template\/settings\.php/s)
+  expect(stderr).toContain('now requires MAIL')
+  expect(site.read('.env')).toBe("OWN=mine\nTHEME='dark $1'\n")
+})
+
+test.for(['registry', 'file', 'url', 'linked', 'bundled', 'executable', undefined])(
+  'advice names a package only for a plugin from a registry: %s',
+  (from) => {
+    const advice = installCommand({ name: 'wiki', package: 'sitectl-wiki', version: '1.0.0', from })
+    expect(/install (sitectl-)?wiki/.test(advice)).toBe(from === 'registry')
+  },
+)

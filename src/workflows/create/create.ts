@@ -9,7 +9,6 @@ import { LOCK_FILE, lockText, makeLock } from '../../plugins/lock-file.js'
 import type { Plugin } from '../../plugins/plugin.js'
 import type { CreateDefinition } from '../../plugins/schema.js'
 import { hashTemplate } from '../../plugins/template.js'
-import { optionsArtifact } from '../../site/options.js'
 import { chooseDefinition, loadSite, readSiteFile } from '../../site/site.js'
 import { type Checkout, checkoutAt, SITE_FILE } from '../../state/checkout.js'
 import { editContext } from '../../state/context-edit.js'
@@ -21,6 +20,7 @@ import { type FileSource, fetchFiles, fileSourceOf, lastingFlags, type SourceFla
 import { ignoreArtifacts } from './ignore-artifacts.js'
 import { entriesOf, notEmptyError } from './new-folder.js'
 import { defaultsOf, type Values } from './options.js'
+import { takePluginChanges } from './resume.js'
 import { writeOptions } from './write-options.js'
 
 // Files are gathered out of sight and moved up once complete, so that a rerun can tell them from the user's.
@@ -61,15 +61,12 @@ export async function createCheckout(request: CreateRequest, note: (message: str
     throw error
   }
   const checkout = { ...checkoutAt(dir, context), signal: request.signal }
+  if (resumed) await takePluginChanges(checkout, request.plugin, note)
   // A repository may bring a definition of its own.
   const site = await loadSite(checkout)
   const { values: given, definition } = request
   await withCheckoutLock(checkout, note, () => writeOptions(site, { given, defaults: defaultsOf(definition), resumed }))
-  await ignoreArtifacts(
-    site.checkout,
-    site.definition,
-    definition.options?.length ? [optionsArtifact(site.definition).path] : [],
-  )
+  await ignoreArtifacts(site.checkout, site.definition)
   return checkout
 }
 

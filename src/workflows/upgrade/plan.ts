@@ -9,6 +9,7 @@ import { chooseDefinition, pluginReference, readSiteFile } from '../../site/site
 import { type Checkout, SITE_FILE } from '../../state/checkout.js'
 import { fetchFiles, fileSourceOf, lastingFlags, type SourceFlags } from '../create/fetch-files.js'
 import { type Comparison, type FileChange, fileChanges } from './file-changes.js'
+import { type NewOption, newOptions } from './new-options.js'
 
 export interface UpgradeOptions extends Pick<Comparison, 'everyEdit' | 'addMissing'> {
   /** Move to this definition instead of the site's. */
@@ -21,6 +22,9 @@ export interface UpgradePlan {
   to: PluginLock
   comparison: Comparison
   files: FileChange[]
+  /** Where the template stays on this machine, unless it is a repository. */
+  templateFolder: string | undefined
+  newOptions: NewOption[]
   /** sitectl.yaml is missing, or names another definition. */
   editsSiteFile: boolean
   /** Whether anything would be written. */
@@ -41,8 +45,9 @@ export async function planUpgrade(checkout: Checkout, options: UpgradeOptions, s
   const { repo, branch } = options.source
   const flags = repo ? options.source : { repo: from?.source?.repo, branch: branch ?? from?.source?.branch }
   // A definition that only drives existing checkouts has no files.
-  if (flags.repo || flags.branch || definition.template || definition.docker_compose_repo)
-    await fetchFiles(fileSourceOf(plugin, definition, flags), scratch, signal)
+  const hasFiles = flags.repo || flags.branch || definition.template || definition.docker_compose_repo
+  const source = hasFiles ? fileSourceOf(plugin, definition, flags) : undefined
+  if (source) await fetchFiles(source, scratch, signal)
   else mkdirSync(scratch)
   const template = { root: scratch, hashes: hashTemplate(scratch) }
 
@@ -52,7 +57,9 @@ export async function planUpgrade(checkout: Checkout, options: UpgradeOptions, s
   const editsSiteFile = !declared || (declared.definition ?? definition.name) !== definition.name
   const hasChanges =
     !from || lockText(from) !== lockText(to) || editsSiteFile || files.some(({ action }) => action !== 'keep')
-  return { from, to, comparison, files, editsSiteFile, hasChanges }
+  const templateFolder = source && 'template' in source ? source.template : undefined
+  const gained = from ? newOptions(checkout, from.definition, definition) : []
+  return { from, to, comparison, files, templateFolder, newOptions: gained, editsSiteFile, hasChanges }
 }
 
 function pluginToFollow(checkout: Checkout, declared: SiteFile | undefined): string {

@@ -15,6 +15,7 @@ import { type Checkout, SITE_FILE } from '../../state/checkout.js'
 import { withCheckoutLock } from '../../state/lock.js'
 import { ignoreArtifacts } from '../create/ignore-artifacts.js'
 import { type FileChange, fileChanges } from './file-changes.js'
+import { writeDefault } from './new-options.js'
 import { planUpgrade, type UpgradeOptions, type UpgradePlan } from './plan.js'
 
 export interface UpgradeDialogue {
@@ -58,7 +59,7 @@ function checkUnchanged({ comparison, files }: UpgradePlan): void {
 }
 
 /** Each file is replaced whole, and the lock last: until then its hashes still tell which files were edited. */
-async function apply(checkout: Checkout, { files, to }: UpgradePlan): Promise<void> {
+async function apply(checkout: Checkout, { files, to, newOptions }: UpgradePlan): Promise<void> {
   const { dir } = checkout
   for (const change of files) {
     checkout.signal?.throwIfAborted()
@@ -67,6 +68,8 @@ async function apply(checkout: Checkout, { files, to }: UpgradePlan): Promise<vo
   }
   await nameDefinition(dir, to)
   await ignoreArtifacts(checkout, withAdditions(to.definition, readSiteFile(dir)))
+  for (const option of newOptions.filter(({ result }) => result === 'default'))
+    await changeFile(join(dir, option.path), (file) => writeDefault(file, option))
   await writeFile(join(dir, LOCK_FILE), lockText(to))
 }
 
