@@ -2,7 +2,7 @@ import { type Config, type Interfaces, Plugin as OclifPlugin } from '@oclif/core
 import { messageOf, SitectlError } from '../lib/errors.js'
 import { bundledCandidates, installedCandidates } from '../plugins/candidates.js'
 import { type ListedPlugin, loadEach } from '../plugins/list.js'
-import { readPackageFile } from '../plugins/package-file.js'
+import { hasHarmfulMark, readPackageFile } from '../plugins/package-file.js'
 import { brokenPluginError } from '../plugins/plugin.js'
 import { provideHostModule } from './host-module.js'
 
@@ -40,7 +40,8 @@ export async function loadCommands(plugin: ListedPlugin): Promise<OclifPlugin | 
   try {
     await loaded.load()
   } catch (error) {
-    throw brokenPluginError(plugin, `its commands do not load: ${messageOf(error)}`)
+    const why = hasHarmfulMark(plugin.path) ? 'save its package.json without a byte order mark.' : messageOf(error)
+    throw brokenPluginError(plugin, `its commands do not load: ${why}`)
   }
   loaded.commands = loaded.commands.filter(({ id }) => id.split(':')[0] === plugin.name)
   return loaded

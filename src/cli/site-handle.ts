@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { type Duplex, PassThrough, type Readable, Stream, type Writable } from 'node:stream'
 import { buffer, text } from 'node:stream/consumers'
+import { splitArguments } from '../compose/arguments.js'
 import { execArguments } from '../compose/exec-arguments.js'
 import { openProject } from '../compose/project.js'
 import { withEngine } from '../docker/engine.js'
@@ -10,6 +11,7 @@ import { SitectlError } from '../lib/errors.js'
 import { linesOf } from '../lib/text.js'
 import { readSiteFacts } from '../site/facts.js'
 import { modelOf } from '../site/identity/identify.js'
+import { withSiteFiles } from '../site/listed-files.js'
 import { type ServiceUrl, urlsOf } from '../site/urls.js'
 import type { Checkout } from '../state/checkout.js'
 import { passThrough } from '../workflows/pass-through.js'
@@ -52,17 +54,18 @@ export function siteHandle(checkout: Checkout, { json, progress }: Invocation, u
     for (const stream of [streams.stdin, streams.through, streams.stdout])
       if (stream instanceof Stream) stream.on('error', () => {})
     const options = { stdoutToStderr: json }
-    return passThrough(checkout, args, progress, (target) =>
-      hasAny(streams)
-        ? pipeCompose(target, args, { ...streams, ...options, unread })
-        : passToCompose(target, args, options),
-    )
+    return passThrough(checkout, args, progress, (target, added) => {
+      const all = withFlags(args, added)
+      return hasAny(streams)
+        ? pipeCompose(target, all, { ...streams, ...options, unread })
+        : passToCompose(target, all, options)
+    })
   }
   const composeBytes = async (args: string[]): Promise<Buffer> => {
     const [stdout, stderr] = [new PassThrough(), new PassThrough()]
     const [output, said] = [buffer(stdout), text(stderr)]
-    const exitCode = await passThrough(checkout, args, progress, (target) =>
-      pipeCompose(target, args, { stdin: '', stdout, stderr }),
+    const exitCode = await passThrough(checkout, args, progress, (target, added) =>
+      pipeCompose(target, withFlags(args, added), { stdin: '', stdout, stderr }),
     )
     if (exitCode === 0) return output
     throw new SitectlError(`docker compose ${args[0]} failed.`, { code: 'CommandFailed', details: linesOf(await said) })
@@ -93,13 +96,19 @@ export function siteHandle(checkout: Checkout, { json, progress }: Invocation, u
   }
 }
 
+function withFlags(args: string[], added: string[] = []): string[] {
+  return args.toSpliced(splitArguments(args).flags.length, 0, ...added)
+}
+
 function hasAny({ stdin, stdout, through }: Streams): boolean {
   return stdin !== undefined || stdout !== undefined || through !== undefined
 }
 
 async function runningUrls(checkout: Checkout): Promise<ServiceUrl[]> {
   return withEngine(checkout, async (engine) => {
-    const { identity, live } = await readSiteFacts(openProject(checkout), engine, { provisional: false })
+    const { identity, live } = await readSiteFacts(openProject(await withSiteFiles(checkout)), engine, {
+      provisional: false,
+    })
     modelOf(identity)
     return urlsOf(live.containers, checkout.env)
   })

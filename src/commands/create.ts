@@ -82,9 +82,9 @@ export default class Create extends BaseCommand {
     const options = { setupOnly: flags['setup-only'], waitSeconds: flags['wait-timeout'] }
     const outcome = await withRun(checkout, progress, (run) => reconcile(run, options)).catch((error: unknown) => {
       const failure = asFailure(error)
-      failure.advice.push(`The site's files are in place. To resume: ${start}`)
       if (answers.plugin.source === 'linked')
-        failure.advice.push('After a change to the plugin, repeat the create command instead.')
+        failure.advice.push('If the fault is in the plugin, correct it and repeat the create command.')
+      failure.advice.push(`The site's files are in place. To resume: ${start}`)
       throw failure
     })
     this.invocation.show(options.setupOnly ? [`The site is set up. Start it with: ${start}`] : outcomeLines(outcome))

@@ -7,7 +7,7 @@ import { isWithin, readBytesOrEmpty, statIfPresent } from '../lib/files.js'
 import { unique } from '../lib/lists.js'
 import { abridge } from '../lib/text.js'
 import { offsetOf } from '../lib/yaml-file.js'
-import { readPackageFile } from '../plugins/package-file.js'
+import { hasHarmfulMark, readPackageFile } from '../plugins/package-file.js'
 import { likelyName, PLUGIN_FILE, type Plugin } from '../plugins/plugin.js'
 import type { CreateDefinition } from '../plugins/schema.js'
 import { generatedPaths, templateFolder } from '../plugins/template.js'
@@ -43,6 +43,14 @@ export function packageFindings(plugin: Plugin): Finding[] {
           message: `The package is called ${label}, so "sitectl plugins install ${name}" will not find it.`,
           fix: `Call it sitectl-${name}.`,
         })),
+    ...(hasHarmfulMark(plugin.path)
+      ? at('', {
+          severity: 'warning',
+          rule: 'package-encoding',
+          message: `${PACKAGE_FILE} starts with a byte order mark, so the commands will not load from a link or a tarball.`,
+          fix: 'Save it as UTF-8 without one.',
+        })
+      : []),
     ...(unpacked.length === 0
       ? []
       : at('files', {

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import * as z from 'zod/mini'
 import { messageOf } from '../lib/errors.js'
+import { readBytesOrEmpty } from '../lib/files.js'
 import { invalidFile, readTextFile } from '../lib/text-file.js'
 
 const packageSchema = z.looseObject({
@@ -45,4 +46,10 @@ export function dependenciesOf(folder: string): Record<string, Dependency> {
   }
   const { dependencies = {} } = readPackageFile(folder)
   return Object.fromEntries(Object.entries(dependencies).map(([name, from]) => [name, find(name, from)]))
+}
+
+/** oclif then takes the package's ES modules for CommonJS. `plugins install ./FOLDER` removes the mark from its copy. */
+export function hasHarmfulMark(folder: string): boolean {
+  const { type, oclif } = readPackageFile(folder)
+  return type === 'module' && Boolean(oclif?.commands) && readBytesOrEmpty(join(folder, 'package.json'))[0] === 0xef
 }

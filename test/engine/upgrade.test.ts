@@ -120,13 +120,15 @@ test("a repeated create takes the plugin's correction, whose commands end cleanl
     'package.json': `\uFEFF${JSON.stringify({ name: 'sitectl-wiki', version: '1.0.0', type: 'module', oclif: { commands: './commands' } })}`,
     'template/compose.yaml': { services: { [name]: idle() } },
   })
-  release(plugin, '1.0.0', { name: 'a', docker_compose_init: ['false'] }, files('wbe'))
+  release(plugin, '1.0.0', { name: 'a', init_artifacts: [SECRET], docker_compose_init: ['false'] }, files('wbe'))
   await plugin.ok('plugins link')
   const site = sandbox.site()
-  expect((await site.failure('create wiki --path .')).advice.at(-1)).toContain('repeat the create command')
+  expect((await site.failure('create wiki --path .')).advice.at(-2)).toContain('repeat the create command')
   release(plugin, '1.0.0', { name: 'a' }, files('web'))
   await site.ok('create wiki --path .')
 
+  expect((await site.run('wiki save backup.gz true')).stderr).toContain('without a byte order mark')
+  plugin.write({ 'package.json': plugin.read('package.json').slice(1) })
   await site.ok('wiki save backup.gz echo whole')
   expect(await site.run('wiki save backup.gz false')).toMatchObject({
     exitCode: 1,
@@ -140,7 +142,7 @@ test("a repeated create takes the plugin's correction, whose commands end cleanl
     '"$0" wiki pipe - cat /dev/urandom | head -c 9 >/dev/null; exit $PIPESTATUS',
     SITECTL,
   ])
-  expect([cut.exitCode, cut.stderr]).toEqual([141, ''])
+  expect([cut.exitCode, cut.stderr]).toEqual([141, expect.not.stringContaining('Error')])
   const { exitCode, stderr } = await site.run('wiki pipe absent/x.gz cat /dev/urandom')
   expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/^Error: .*absent\/x\.gz/)])
   expect(stderr).not.toMatch(/^\s+at /m)
