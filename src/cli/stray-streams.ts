@@ -12,7 +12,7 @@ export function watchingStreams<T>(unread: AbortController, execute: () => Promi
   process.stdout.on('unpipe', (source: Readable) => {
     isDropped = !source.readableEnded
   })
-  process.stdout.on('error', () => isDropped && unread.abort())
+  process.stdout.on('error', (error) => isDropped && unread.abort(error))
   return new Promise((resolve, reject) => {
     let isOver = false
     process.on('uncaughtException', (error: unknown) => {
@@ -20,7 +20,7 @@ export function watchingStreams<T>(unread: AbortController, execute: () => Promi
       if (isOver && !process.exitCode) tell(failureLines(failure))
       process.exitCode ||= 1
       reject(failure)
-      unread.abort()
+      unread.abort(error)
       // Whatever the command has left open must not keep it from ending.
       setTimeout(() => process.exit(), 1000).unref()
     })

@@ -14,7 +14,7 @@ export interface Pipes extends HandOverOptions {
   stderr?: Writable
   /** Changes the output on its way. */
   through?: Duplex
-  /** Fires when nothing will take the output any more. */
+  /** Fires, with the error, when nothing will take the output any more. */
   unread?: AbortSignal
 }
 
@@ -41,7 +41,8 @@ export async function pipeCompose({ dir, env }: Target, args: string[], pipes: P
     (child.exitCode ?? child.signalCode) !== null || hasErrorCode(error, 'EPIPE', 'ECONNRESET')
   let isCutOff = false
   const cutOff = (error: unknown): void => {
-    if (!unread?.aborted && !hasErrorCode(error, 'EPIPE')) fail(error)
+    const reason: unknown = unread?.aborted ? unread.reason : error
+    if (!hasErrorCode(reason, 'EPIPE')) fail(reason)
     isCutOff = true
     child.kill()
   }
