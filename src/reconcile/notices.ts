@@ -4,6 +4,7 @@ import { unappliedVolumes } from '../site/data/changed-volumes.js'
 import { type DataStore, replacedName } from '../site/data/stores.js'
 import type { SiteFacts } from '../site/facts.js'
 import { volumesOf } from '../site/identity/neighbours.js'
+import { blankOptions, optionsArtifact } from '../site/options.js'
 import { claimsOf } from '../state/record.js'
 import type { Observation } from './observe/observe.js'
 import type { StartSurvey } from './observe/start-survey.js'
@@ -82,6 +83,14 @@ export function tellOfUndecidedKeys({ reporter }: Run, { live }: Observation): v
     if (keys.length > 0)
       reporter.note(`${copy_from} has ${abridge(keys, 20)}, and ${path} does not. Add any that you need.`)
   }
+}
+
+/** A clone is not asked for the options. */
+export function tellOfBlankOptions({ reporter, site: { checkout, definition } }: Run): void {
+  const { path } = optionsArtifact(definition)
+  const keys = blankOptions(checkout, definition)
+  if (keys.length > 0)
+    reporter.warn(`The plugin requires a value for ${abridge(keys)}. Set it in ${path}, then run: sitectl up`)
 }
 
 export function tellOfUnappliedVolumes({ reporter }: Run, facts: SiteFacts): void {

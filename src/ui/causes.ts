@@ -70,7 +70,7 @@ export function causeText(cause: Cause, list: (names: string[]) => string = abri
     case 'volume-missing':
       return `volume ${cause.volume} is missing`
     case 'init-unfinished':
-      return 'the last init did not finish'
+      return 'init has yet to finish'
     case 'first-start':
       return 'first_start has not succeeded on this data yet'
     case 'model-pending':

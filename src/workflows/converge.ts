@@ -2,6 +2,7 @@ import { forgetCacheEntry } from '../cache/save.js'
 import { claimForReconcile } from '../reconcile/claim.js'
 import { foresee } from '../reconcile/foresee.js'
 import {
+  tellOfBlankOptions,
   tellOfMissingFiles,
   tellOfTakeover,
   tellOfUnappliedVolumes,
@@ -33,6 +34,7 @@ export async function converge(
   const plan = (observation: Observation, done: Step[] = []): Step[] =>
     makePlan(observation, options, [...earlier, ...done]).steps
   const { done, observation = claimed } = await runSteps(run, plan(claimed), plan)
+  tellOfBlankOptions(run)
   return { cache, steps: [...earlier, ...done], observation }
 }
 

@@ -16,10 +16,15 @@ function release(plugin, version, definition, files = {}) {
 test('a site outlives its plugin, and takes a new release only through upgrade', async ({ sandbox }) => {
   const plugin = sandbox.site({ 'template/compose.yaml': databaseSite()['compose.yaml'] }, 'plugin')
   const commands = { hello: { run: 'cat "$SITECTL_PLUGIN_DIR/hello"' } }
-  release(plugin, '1.0.0', { name: 'first', init_artifacts: [SECRET], commands }, { hello: 'hi' })
+  release(
+    plugin,
+    '1.0.0',
+    { name: 'first', init_artifacts: [SECRET], commands, options: [{ key: 'MAIL' }] },
+    { hello: 'hi' },
+  )
   await plugin.ok('plugins link')
   const site = sandbox.site()
-  await site.ok('create wiki --path .')
+  await site.ok('create wiki --path . --set MAIL=a')
   await site.exec('db', 'echo kept > /data/file')
 
   const copy = { path: 'wiki.ini', copy_from: 'wiki.example.ini' }
@@ -33,7 +38,7 @@ test('a site outlives its plugin, and takes a new release only through upgrade',
   const teammate = sandbox.site({}, `${sandbox.name}-mate`)
   for (const name of ['compose.yaml', 'sitectl.yaml', 'sitectl.lock']) teammate.write({ [name]: site.read(name) })
   const env = { SITECTL_DATA_DIR: `${sandbox.root}/other-data`, SITECTL_CONFIG_DIR: `${sandbox.root}/other-config` }
-  expect((await teammate.up({ env })).kinds).toContain('up')
+  expect((await teammate.ok('up', { env })).stderr).toContain('requires a value for MAIL')
   const install = 'sitectl plugins link FOLDER (it was linked from a folder; ask whoever made the site for wiki 1.0.0)'
   expect(await teammate.run('hello', { env })).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(install) })
   expect((await teammate.json('doctor', { env })).checks.at(-1)).toMatchObject({

@@ -53,7 +53,7 @@ test.for([
   [
     'an unfinished init',
     set((site) => site.stored.record, { initFinished: false }),
-    ['miss InitIncomplete', 'init: the last init did not finish', 'up: it follows init', UP],
+    ['miss InitIncomplete', 'init: init has yet to finish', 'up: it follows init', UP],
   ],
   [
     'a missing volume',
