@@ -72,7 +72,8 @@ test.for([
   expect(failure.stderr).toMatch(wording)
   expect(failure.stderr).toMatch(/^Error: [^\n]+(\n {2}[^\n]+)*\n {2}→ [^\n]+$/)
   expect(site.files()).toEqual(before)
-  expect(readdirSync(sandbox.root, { recursive: true }).filter((name) => name.endsWith('.json'))).toEqual([])
+  const saved = readdirSync(sandbox.root, { recursive: true }).filter((name) => name.endsWith('.json'))
+  expect(saved.filter((name) => !name.startsWith('cache/compose/'))).toEqual([])
   expect(await sandbox.list('container')).toEqual([])
 })
 
