@@ -2,6 +2,7 @@ import { Agent, type AgentOptions, type IncomingMessage, request } from 'node:ht
 import { steadyNow } from '../lib/clock.js'
 import { SitectlError } from '../lib/errors.js'
 import type { Target } from './cli.js'
+import { daemonSocket } from './client.js'
 import { daemonError, daemonHungError } from './failures.js'
 import { openTunnel, type Tunnel } from './tunnel.js'
 
@@ -46,6 +47,7 @@ export class Engine {
   #queue: Promise<unknown> = Promise.resolve()
   #ping?: Promise<{ prefix: string; podman: boolean }>
   #info?: Promise<DaemonInfo>
+  #second?: Engine
   #closed = false
 
   constructor(target: Target) {
@@ -103,8 +105,16 @@ export class Engine {
     return this.#info
   }
 
+  /** Another connection, for a slow read that need not wait its turn. Where that would cost a process, it is this one. */
+  beside(): Engine {
+    if (this.#closed || daemonSocket(this.#target) === undefined) return this
+    this.#second ??= new Engine(this.#target)
+    return this.#second
+  }
+
   close(): void {
     this.#closed = true
+    this.#second?.close()
     this.#tunnel.socket.destroy()
   }
 

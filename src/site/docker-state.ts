@@ -37,7 +37,12 @@ export function beginDockerState(
     withDetail(engine, await listContainers(engine), ({ id }) => inspected.includes(id))
   const at = steadyNow()
   const early = awaitedLater(
-    Promise.all([readContainers(), listVolumes(engine), listNetworks(engine), findImages(engine, likelyImages)]),
+    Promise.all([
+      readContainers(),
+      listVolumes(engine),
+      listNetworks(engine),
+      findImages(likelyImages.length > 0 ? engine.beside() : engine, likelyImages),
+    ]),
   )
   return async (scope) => {
     const [all, volumes, networks, known] = await early

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { addLocalSettings } from '../../src/compose/local-settings/document.js'
 import { clearInText, readSettings, setInText } from '../../src/compose/local-settings/images.js'
+import { withOwnSettings, withoutOwnValues } from '../../src/compose/local-settings/own-values.js'
 
 const IMAGE = { service: 'web', value: 'new' }
 const ARG = { service: 'web', arg: 'A', value: '1.10' }
@@ -110,4 +111,15 @@ test.for([
   [bomb.join('\n'), 'file: its aliases cannot be expanded'],
 ])('what cannot be read is refused (%#)', ([file, message]) => {
   expect(() => readSettings(source(file))).toThrow(message)
+})
+
+test('own values are taken out of a file, and what a user has added stays', () => {
+  const own = [
+    { path: ['name'], value: 'shop-2' },
+    { path: ['services', 'web', 'ports'], value: [{ target: 80, published: '8081' }] },
+  ]
+  const text = withOwnSettings({ path: 'file' }, own)
+  expect(withoutOwnValues({ path: 'file', text })).toBeUndefined()
+  for (const added of ['    user: me\n', '  db:\n', '# mine\n'])
+    expect(withoutOwnValues({ path: 'file', text: text + added }), added).toContain(added.trim())
 })

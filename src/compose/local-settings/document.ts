@@ -56,6 +56,18 @@ export function splitLocalSettings({ path, text }: Source): Parts {
   return { userText: rest.userText, settings: [...settings, ...rest.settings] }
 }
 
+/** Whether sitectl made the file, and each line is an own value or a key above one. */
+export function holdsOnlyOwnValues(text = ''): boolean {
+  const [header, ...lines] = text.split('\n').slice(0, -1)
+  const isOwn = (line: string, index: number): boolean => {
+    const indent = /^( *)[\w.-]+:$/.exec(line)?.[1]
+    return indent === undefined
+      ? /^ *[\w.-]+: [^#]*#$/.test(line.replace(OWN_MARK, '')) && line.endsWith(OWN_MARK)
+      : lines[index + 1]?.startsWith(`${indent}  `) === true
+  }
+  return header === HEADER && text.endsWith('\n') && lines.length > 0 && lines.every(isOwn)
+}
+
 /** The file's text. Of two settings with one path, the later wins. */
 export function joinLocalSettings({ userText, settings }: Parts): string | undefined {
   if (settings.length === 0) return userText
