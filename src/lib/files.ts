@@ -1,6 +1,7 @@
 import { type BigIntStats, existsSync, opendirSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { basename, dirname, join, relative, sep } from 'node:path'
 import { hasErrorCode, SitectlError } from './errors.js'
+import { ifAllowed } from './if-allowed.js'
 
 /** Runs a file operation. Absence is `undefined`; being unable to look is an error, never absence. */
 export function unlessMissing<T>(path: string, operation: (path: string) => T): T | undefined {
@@ -22,7 +23,8 @@ export function realPathIfPresent(path: string): string | undefined {
 
 /** For comparing with other people's folders, where being unable to look is no error. */
 export function realPathIfReachable(path: string): string | undefined {
-  return existsSync(path) ? realpathSync.native(path) : undefined
+  // It may be deleted between the two calls. The first is there because an error takes long to make.
+  return existsSync(path) ? ifAllowed(() => realpathSync.native(path)) : undefined
 }
 
 /** Empty unless there is such a file. */

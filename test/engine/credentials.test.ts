@@ -164,7 +164,9 @@ test('after a SIGKILL, the next run waits for the init that is still at work', a
   const init = ['exec >/dev/null 2>&1; echo start >> log; until test -e go; do sleep 0.1; done; echo end >> log']
   const site = sandbox.site(lockingSite('data', { docker_compose_init: init }))
   const killed = site.run('compose up')
-  await until(() => site.has('log'))
+  // The child can be at work a moment before sitectl has noted it.
+  const isNoted = () => readdirSync(`${sandbox.state.data}/locks`).some((name) => name.endsWith('.child'))
+  await until(() => site.has('log') && isNoted())
   killed.kill('SIGKILL')
   const next = site.run('compose up')
   let said = ''

@@ -123,7 +123,7 @@ test("a new clone is told of a deleted checkout's snapshots", async ({ sandbox }
   await old.ok('compose clean --yes')
   rmSync(old.dir, { recursive: true })
   const site = sandbox.site({}, `${sandbox.name}-new`)
-  await site.spawn('sh', ['-c', (await site.ok('snapshot list')).stdout.split('folder: ')[1]], { reject: true })
+  await site.ok((await site.ok('snapshot list')).stdout.split('To use one here: sitectl ')[1])
   await site.ok('snapshot restore mine')
   expect(await readRow(site)).toBe('precious')
 })
