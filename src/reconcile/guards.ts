@@ -1,4 +1,5 @@
 import type { Model } from '../compose/model.js'
+import type { Container } from '../docker/containers.js'
 import { SitectlError } from '../lib/errors.js'
 import { commandText } from '../lib/text.js'
 import { artifactUses, credentialsAmong } from '../site/artifacts/uses.js'
@@ -8,6 +9,7 @@ import { findStoreConflict, otherOwnerOf, storeConflictError } from '../site/dat
 import type { DataStore } from '../site/data/stores.js'
 import type { DataSurvey } from '../site/data/survey.js'
 import type { SiteFacts } from '../site/facts.js'
+import { formerDirMountedBy } from '../site/identity/former-mounts.js'
 import { linkNameError, otherOwner, ownerError } from '../site/identity/ownership.js'
 import { knowsCredentials, type UnfinishedRestore } from '../state/record.js'
 import type { Observation } from './observe/observe.js'
@@ -65,6 +67,16 @@ export function checkMountsNoCopysData(
       advice: ['Give this checkout a volume of its own: sitectl up'],
     })
   }
+}
+
+/** For a command that would start these containers as they are. */
+export function checkCanStartAgain(facts: SiteFacts, containers: Container[]): void {
+  const former = containers.map((each) => formerDirMountedBy(each, facts)).find(Boolean)
+  if (!former) return
+  throw new SitectlError(`This site's containers still mount files in ${former}, where it was before it moved.`, {
+    code: 'SiteMoved',
+    advice: ['Start it in its new place first: sitectl up'],
+  })
 }
 
 /** Compose's `down -v` deletes every volume that the model names, whoever made it. */

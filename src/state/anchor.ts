@@ -3,11 +3,12 @@ import { basename, dirname, join } from 'node:path'
 import { statIfPresent } from '../lib/files.js'
 import { gitRootOf } from '../lib/git.js'
 import { stateFolders } from '../lib/user-folders.js'
+import { SITE_FILE } from './checkout.js'
 import { recordFile } from './files.js'
 import type { CheckoutRecord } from './record.js'
 
 // A checkout that was moved far away looks like one that was deleted, and any clone of it like its successor.
-// A hard link to a file of its repository tells them apart: the file has a second name for as long as that exists.
+// A hard link to one of its files tells them apart: the file has a second name for as long as that exists.
 
 /** Does nothing where no such link can be made, as across disks. */
 export function setAnchor(record: CheckoutRecord): void {
@@ -22,16 +23,16 @@ export function setAnchor(record: CheckoutRecord): void {
   }
 }
 
-/** Whether the record's repository is still somewhere on its disk, and is not the one at `dir`. */
+/** Whether the record's checkout is still somewhere on its disk, and is not the one at `dir`. */
 export function existsElsewhere(record: CheckoutRecord, dir: string): boolean {
   const anchor = statIfPresent(anchorOf(record))
   const file = lastingFileOf(dir)
   return anchor !== undefined && anchor.nlink > 1n && anchor.ino !== (file && statIfPresent(file)?.ino)
 }
 
-/** Whether the anchor is all that is left of the record's repository. */
+/** Whether the anchor is all that is left of the record's repository. Outside git, an edit may have replaced the file. */
 export function isRepositoryDeleted(record: CheckoutRecord): boolean {
-  return statIfPresent(anchorOf(record))?.nlink === 1n
+  return Boolean(record.history?.length) && statIfPresent(anchorOf(record))?.nlink === 1n
 }
 
 export function moveAnchor(from: CheckoutRecord, to: CheckoutRecord): void {
@@ -42,10 +43,11 @@ export function removeAnchor(record: CheckoutRecord): void {
   rmSync(anchorOf(record), { force: true })
 }
 
-/** Git never replaces these. */
+/** Git never replaces its two. The site's file holds no secret, and is seldom edited. */
 function lastingFileOf(dir: string): string | undefined {
   const root = gitRootOf(dir)
-  return root && [join(root, '.git/description'), join(root, '.git')].find((file) => statIfPresent(file)?.isFile())
+  const files = root ? [join(root, '.git/description'), join(root, '.git')] : [join(dir, SITE_FILE)]
+  return files.find((file) => statIfPresent(file)?.isFile())
 }
 
 function anchorOf(record: CheckoutRecord): string {

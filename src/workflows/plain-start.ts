@@ -6,6 +6,7 @@ import { historyOf } from '../lib/git.js'
 import type { SnapshotReason } from '../reconcile/causes.js'
 import { claimProject, recordHoldings } from '../reconcile/claim.js'
 import {
+  checkCanStartAgain,
   checkMountsNoCopysData,
   checkNoUnfinishedRestore,
   checkOwnership,
@@ -56,6 +57,10 @@ export async function prepareStart(run: Run, facts: SiteFacts, start: Start): Pr
     checkOwnership(run, facts, current)
     checkNoUnfinishedRestore(facts, current.stores)
     if (!whole || !selected) return
+    const existing = facts.live.containers.filter(
+      ({ role, service }) => role === 'replica' && Object.hasOwn(selected.services, service),
+    )
+    if (!start.creates) checkCanStartAgain(facts, existing)
     const stores = current.stores.filter((store) => isMountedBy(selected, store, facts.identity.project.dir))
     checkStoresFree(facts, { ...current, stores }, withSiblings(whole, selected, facts), steps)
     if (run.site.managed) checkMountsNoCopysData(facts, { ...current, stores }, history)

@@ -25,6 +25,29 @@ const kinds = ({ steps }) => steps.map(({ kind }) => kind)
 const inspect = async (site, service, format) =>
   site.sandbox.docker('inspect', '-f', format, await site.compose(`ps -aq ${service}`))
 
+test('a worktree gets its submodules, and a `run` container of the source goes on', async ({ sandbox }) => {
+  Object.assign(sandbox.env, {
+    GIT_CONFIG_COUNT: '1',
+    GIT_CONFIG_KEY_0: 'protocol.file.allow',
+    GIT_CONFIG_VALUE_0: 'always',
+  })
+  const theme = sandbox.site({ 'style.css': 'blue' }, 'theme')
+  await commit(theme)
+  const site = sandbox.site(lockingSite('data', {}, { web: idle({ volumes: ['./theme:/theme'] }) }))
+  await site.git('init -q')
+  await site.git(['submodule', 'add', '-q', theme.dir, 'theme'])
+  await commit(site)
+  await startWithRow(site)
+  const oneOff = await site.compose('run -d --rm db sleep 3600')
+  const copy = beside(sandbox, 'review')
+  await site.ok(['fork', copy.dir])
+  expect([await copy.exec('web', 'cat /theme/style.css'), await readRow(copy)]).toEqual(['blue', 'precious'])
+  expect([await sandbox.docker('inspect', '-f', '{{.State.Status}}', oneOff), await status(copy)]).toEqual([
+    'running',
+    '',
+  ])
+})
+
 test("a worktree runs with the site's settings, credentials, images and data", { tags: ['versions'] }, async ({
   sandbox,
 }) => {

@@ -60,6 +60,21 @@ test.for(['data', './pgdata', ''])(
   },
 )
 
+test.for(['data', './pgdata'])(
+  'after a move, nothing starts a container on the old paths of "%s"',
+  async (store, { sandbox }) => {
+    const old = await startWithRow(sandbox.site(lockingSite(store)))
+    const site = moved(old, `${sandbox.name}-new`)
+    expect((await site.run('restart')).stderr).toContain(`still mount files in ${old.dir}`)
+    expect((await site.failure(['fork', `${old.dir}-copy`])).code).toBe('SiteMoved')
+    expect((await site.ok('snapshot save moved')).stderr).toContain('cannot start again as it was')
+    expect((await site.run('start')).stderr).toContain(`still mount files in ${old.dir}`)
+    expect([await running(sandbox), old.has('.')]).toEqual([[''], false])
+    await site.ok('snapshot restore moved --yes')
+    expect([await readRow(site), old.has('.')]).toEqual(['precious', false])
+  },
+)
+
 test('where git tracks the override file and .env, the name goes through the environment', async ({ sandbox }) => {
   const files = { ...lockingSite('data'), 'compose.override.yml': 'services: {}\n', '.env': '' }
   const site = moved(await startWithRow(await committed(sandbox.site(files))), `${sandbox.name}-new`)

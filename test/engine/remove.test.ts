@@ -114,24 +114,24 @@ test('prune takes deleted sites and replaced builds, and nothing else', { tags: 
     },
   }
   const live = sandbox.site(builtSite(sandbox, { network_mode: 'none' }), `${name}-live`)
-  const [deleted, moved, unplugged] = [`${name}-deleted`, `${name}-moved`, `disk/${name}-unplugged`].map((path) =>
-    sandbox.site(plain, path),
-  )
+  const paths = [`${name}-deleted`, `${name}-moved`, `${name}-no-git`, `disk/${name}-unplugged`]
+  const [deleted, moved, noGit, unplugged] = paths.map((path) => sandbox.site(plain, path))
   await moved.git('init -q')
   await deleted.up({ env: { COMPOSE_PROJECT_NAME: `${name}-deleted-before` } })
-  await Promise.all([live, deleted, moved, unplugged].map((site) => site.up()))
+  await Promise.all([live, deleted, moved, noGit, unplugged].map((site) => site.up()))
   const old = await sandbox.docker('image', 'inspect', '-f', '{{.Id}}', `${name}-live-app`)
   live.write({ 'app/Dockerfile': dockerfile(`${name}-two`) })
   await live.up()
   await sandbox.docker('volume', 'create', '--label', `com.docker.compose.project=${name}-x`, `${name}-x_data`)
   deleted.remove('.')
   renameSync(moved.dir, home.path('far-away'))
-  renameSync(join(sandbox.root, 'disk'), home.path('disk'))
+  renameSync(noGit.dir, home.path('further-away'))
+  home.remove('../disk')
   const before = await objects(sandbox)
 
   const { kept, sites } = await home.json('prune --yes')
   expect(sites.map((site) => site.name)).toEqual([`${name}-deleted`])
-  expect(kept.map(({ target }) => target)).toEqual([`${name}-moved`, `${name}-unplugged`])
+  expect(kept.map(({ target }) => target)).toEqual([`${name}-moved`, `${name}-no-git`, `${name}-unplugged`])
   expect(await objects(sandbox)).toEqual(before.filter((each) => !each.includes('-deleted')))
   expect(await hasImage(sandbox, old)).toBe(false)
   expect((await live.up()).kinds).toEqual([])

@@ -10,6 +10,7 @@ import type { DataStore } from '../../site/data/stores.js'
 import type { SiteFacts } from '../../site/facts.js'
 import { isFine, oneShotsOf } from '../../site/health/health.js'
 import { HealthWatcher } from '../../site/health/watcher.js'
+import { formerDirMountedBy } from '../../site/identity/former-mounts.js'
 import { bestModel } from '../../site/identity/identify.js'
 import { currentRecord } from '../../state/record.js'
 import { recordHooksSkipped, recordStoppedForCopy } from '../../state/record-changes.js'
@@ -74,6 +75,7 @@ export async function pauseFor(run: Run, facts: SiteFacts, stores: DataStore[]):
     async startAgain() {
       if (!isStopped) return
       isStopped = false
+      if (containers.some((each) => formerDirMountedBy(each, facts))) return run.reporter.warn(leftStopped(dir))
       failure = await resume(run, paused).then(
         () => undefined,
         (error: unknown) => error,
@@ -98,17 +100,14 @@ export async function pauseFor(run: Run, facts: SiteFacts, stores: DataStore[]):
 }
 
 /** Finds what runs on these stores, with whatever shares the network or processes of that. */
-export function containersOn(
-  { identity }: SiteFacts,
-  containers: Container[],
-  stores: DataStore[],
-  writable: boolean,
-): Users {
+export function containersOn(facts: SiteFacts, containers: Container[], stores: DataStore[], writable: boolean): Users {
+  const { identity } = facts
   const model = bestModel(identity.loaded)
   const alive = containers.filter(isAlive)
-  const direct = alive.filter((each) =>
-    stores.some((store) => mountsStore(each, store, identity.project.dir, { writable })),
-  )
+  const direct = alive.filter((each) => {
+    const dir = formerDirMountedBy(each, facts) ?? identity.project.dir
+    return stores.some((store) => mountsStore(each, store, dir, { writable }))
+  })
   const joinsOne = ({ service }: Container): boolean =>
     namespaceHosts(model?.services[service] ?? {}).some((host) => direct.some((each) => each.service === host))
   return { model, containers: alive.filter((each) => direct.includes(each) || joinsOne(each)) }
@@ -131,6 +130,10 @@ function announceStop({ site, reporter }: Run, { containers, oneOffs, model }: P
     changed.map(({ id }) => id),
   )
   reporter.note(`   stopping ${abridge(unique(containers.map(({ service }) => service)))} for the copy`)
+}
+
+function leftStopped(dir: string): string {
+  return `The site has moved to ${dir}, so it cannot start again as it was. Start it: sitectl up`
 }
 
 function notStartedAgain(dir: string): string {

@@ -2,7 +2,7 @@ import { resolve } from 'node:path'
 import { isAlive } from '../../docker/containers.js'
 import { SitectlError } from '../../lib/errors.js'
 import { claimProject } from '../../reconcile/claim.js'
-import { checkNoUnfinishedRestore, checkOwnership } from '../../reconcile/guards.js'
+import { checkCanStartAgain, checkNoUnfinishedRestore, checkOwnership } from '../../reconcile/guards.js'
 import { chooseMoves } from '../../reconcile/moves/choose.js'
 import { observeSite } from '../../reconcile/observe/observe-site.js'
 import { readWholeSite } from '../../reconcile/observe/whole-site.js'
@@ -33,7 +33,7 @@ export async function openSource(run: Run): Promise<Source> {
   const found = await readWholeSite(run)
   const survey = await surveyData(found, definition, run.engine)
   checkNoUnfinishedRestore(found, survey.stores)
-  checkCanStartAgain(found)
+  checkCanStartAgain(found, found.live.containers.filter(isAlive))
   const artifacts = observeDeclaredArtifacts(checkout.dir, definition.init_artifacts ?? [])
   const lost = lostCredentials(credentialsAmong(artifacts, artifactUses(found, definition)), found.stored.record)
   const guarded = guardedData(survey.stores)
@@ -48,16 +48,6 @@ export async function openSource(run: Run): Promise<Source> {
     kind === 'folder' ? [resolve(checkout.dir, source)] : [],
   )
   return { run, facts, contents: contentsOf(facts, survey, definition), dataFolders }
-}
-
-/** Docker would start such a container again with the mounts of the old place, where nothing is. */
-function checkCanStartAgain({ live }: SiteFacts): void {
-  const moved = live.containers.find((each) => isAlive(each) && live.origins[each.workingDir ?? ''] === 'moved')
-  if (!moved) return
-  throw new SitectlError(`This site still runs from ${moved.workingDir}, where it was before it moved.`, {
-    code: 'SourceMoved',
-    advice: ['Start it in its new place, then fork again: sitectl up'],
-  })
 }
 
 /** No up has noted this site's ports and fixed names yet. While it is stopped, the copy would take them. */
