@@ -78,7 +78,7 @@ export default class Create extends BaseCommand {
         throw failure
       })
     }
-    const start = `${commandText(['cd', checkout.typedDir])} && sitectl compose up`
+    const start = `${commandText(['cd', checkout.typedDir])} && sitectl up`
     const options = { setupOnly: flags['setup-only'], waitSeconds: flags['wait-timeout'] }
     const outcome = await withRun(checkout, progress, (run) => reconcile(run, options)).catch((error: unknown) => {
       const failure = asFailure(error)

@@ -54,7 +54,13 @@ export function withValues(content: Buffer, values: Record<string, string>, mayC
 
 /** An edit would do more harm to a file in UTF-16, or with a quote that is never closed. Compose refuses both. */
 export function isEditable(content: Buffer): boolean {
-  return !content.includes(0) && assignmentsIn(content).every(({ written }) => /^(?!["'])|^(.).*\1$/s.test(written))
+  if (content.includes(0) || hasOnlyReturns(content)) return false
+  return assignmentsIn(content).every(({ written }) => /^(?!["'])|^(.).*\1$/s.test(written))
+}
+
+/** Whether its lines end in CR alone. Compose takes them all for one line, without a word. */
+export function hasOnlyReturns(content: Buffer): boolean {
+  return /^[^\n\r]*\r[^\n]+\n?$/.test(content.toString('latin1'))
 }
 
 /** Adds lines at the end, which end as the file's own lines do. */

@@ -35,6 +35,6 @@ function notSetUpError(details: string[]): SitectlError {
   return new SitectlError('The site is not set up yet: its model cannot load.', {
     code: 'NotInitialized',
     details,
-    advice: ['Set it up: sitectl compose up'],
+    advice: ['Set it up: sitectl up'],
   })
 }

@@ -43,7 +43,7 @@ export function startFailureError({
     return new SitectlError(`The site was not ready within ${timedOutAfter} s. ${cause}`, {
       code: 'WaitTimeout',
       details,
-      advice: [...advice, `Give it longer: sitectl compose reconcile --wait-timeout ${timedOutAfter * 2}`],
+      advice: [...advice, `Give it longer: sitectl up --wait-timeout ${timedOutAfter * 2}`],
       result,
     })
   }
@@ -76,7 +76,7 @@ function adviceFor({ service, status, reason, container }: ServiceHealth): strin
   if (reason.kind === 'port-taken') return [`Stop what holds the port, or publish ${service} on another one.`]
   if (container.role !== 'replica')
     return [`See the hook's whole log: ${commandText(['docker', 'logs', container.name])}`]
-  return [`See its whole log: ${commandText(['sitectl', 'compose', 'logs', service])}`]
+  return [`See its whole log: ${commandText(['sitectl', 'logs', service])}`]
 }
 
 /** Only for a start: at any other time, a service that has exited with 0 was most likely stopped. */

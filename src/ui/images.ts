@@ -19,10 +19,10 @@ export function dialogueOf(progress: Progress, consent: Consent): Dialogue {
 export function changeLines(changes: Change[], managed: boolean): Line[] {
   if (changes.length === 0) return []
   // Only reconcile notices a changed build arg; Compose itself keeps the old image.
-  const flags = !managed && changes.some(({ arg }) => arg !== undefined) ? ' -d --build' : ''
+  const flags = !managed && changes.some(({ arg }) => arg !== undefined) ? ' --build' : ''
   return [
     ...changes.map(({ service, arg, from, to }) => [`  ${service} ${arg ?? 'image'}: `, cell(from), ' → ', cell(to)]),
-    `Apply it with: sitectl compose up${flags}`,
+    `Apply it with: sitectl up${flags}`,
   ]
 }
 

@@ -31,7 +31,7 @@ export function knownCauseAdvice(cause: KnownCause): string[] {
     case 'crlf':
       return [
         `Convert it to LF: ${commandText(['perl', '-pi', '-e', 's/\\r$//', cause.path])}`,
-        ...(cause.inImage ? ['Then build the image again: sitectl compose reconcile --force'] : []),
+        ...(cause.inImage ? ['Then build the image again: sitectl up --force'] : []),
         'Keep git from bringing CRLF back with this line in .gitattributes: * text=auto eol=lf',
       ]
     case 'unreadable-secret':

@@ -68,9 +68,7 @@ export function restoreResultLines(result: RestoreResult, dryRun: boolean): Line
     ...plan.otherImages.map(({ service, image }) =>
       paint('yellow', `The site stays stopped: ${image} wrote this data, and ${service} now has another image.`),
     ),
-    ...(images.length > 0
-      ? [adviceLine(`${commandText(['sitectl', 'image', 'set', ...images])} && sitectl compose up`)]
-      : []),
+    ...(images.length > 0 ? [adviceLine(`${commandText(['sitectl', 'image', 'set', ...images])} && sitectl up`)] : []),
     ...(result.fitting
       ? [adviceLine(`Or keep today's image, with the data that it wrote: sitectl snapshot restore ${result.fitting}`)]
       : []),

@@ -89,5 +89,5 @@ function nextStep({ conditions, services, pending }: Pick<Status, 'conditions' |
     return ['Apply them: sitectl up']
   // An unmanaged checkout's up restarts nothing.
   const held = services.filter((each) => each.restartPending || each.rerunPending).map(({ name }) => name)
-  return held.length > 0 ? [`Apply them: ${commandText(['sitectl', 'compose', 'restart', ...held])}`] : []
+  return held.length > 0 ? [`Apply them: ${commandText(['sitectl', 'restart', ...held])}`] : []
 }

@@ -25,7 +25,7 @@ const UNJUDGED = {
   'no-model': 'the model cannot load yet',
 }
 
-const START = 'Start the site: sitectl compose up'
+const START = 'Start the site: sitectl up'
 
 export function verdictLines(verdicts: Verdict[]): Line[] {
   const rows = verdicts.map((each) => [each.name, paint(COLOURS[each.status], each.status), verdictText(each)])

@@ -44,6 +44,14 @@ test.for([
   expect((await site.failure('compose up')).advice.join()).toContain(remedy)
 })
 
+test('an example whose lines end in CR alone is named, and not copied', async ({ sandbox }) => {
+  const init_artifacts = [{ path: '.env', copy_from: '.env.example', generate: ['PASSWORD'] }]
+  const files = { 'sitectl.yaml': definition({ init_artifacts }), '.env.example': 'PASSWORD=\rUSER=shop\r' }
+  const site = sandbox.site({ ...filesFor('compose'), ...files })
+  expect((await site.failure('up')).message).toBe(`${site.path('.env.example')}:1: a line ends in CR alone.`)
+  expect(site.has('.env')).toBe(false)
+})
+
 test("unset variables take one line, after Compose's reason", async ({ sandbox }) => {
   const environment = Array.from({ length: 40 }, (_, index) => `V${index}=\${V${index}}`)
   const site = sandbox.site({

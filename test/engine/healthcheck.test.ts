@@ -11,7 +11,7 @@ test('a site that was just started is healthy, and one that is down is not', asy
   expect(await site.failure('healthcheck')).toMatchObject({
     code: 'ServicesNotReady',
     exitCode: 1,
-    advice: ['Start the site: sitectl compose up'],
+    advice: ['Start the site: sitectl up'],
   })
   await site.compose('up -d')
   expect(await site.json('healthcheck')).toMatchObject({

@@ -85,7 +85,7 @@ test('an edited subnet is applied, or refused with a way that applies it', { tag
   site.write(files('10.232.2.0/24'))
   const { error } = JSON.parse((await site.run('compose up --json')).stdout)
   if (error) {
-    expect(error.advice.join()).toContain(`sitectl compose stop && docker network rm ${sandbox.name}_default`)
+    expect(error.advice.join()).toContain(`sitectl stop && docker network rm ${sandbox.name}_default`)
     await site.ok('compose stop')
     await sandbox.docker('network', 'rm', `${sandbox.name}_default`)
     await site.up()

@@ -49,7 +49,7 @@ fs.rename = (from, to) => { if (to.includes('/clean-')) process.kill(process.pid
   const [whole] = await listed(site)
 
   const said = await failAt(site, 'snapshot save cut', [STOP, READ], 'no daemon')
-  expect([said, await isRunning(site)]).toEqual([expect.stringContaining('Start it: sitectl compose up'), false])
+  expect([said, await isRunning(site)]).toEqual([expect.stringContaining('Start it: sitectl up'), false])
   await site.up()
 
   await failAt(site, 'snapshot save cut', [STOP, READ], 'SIGKILL')

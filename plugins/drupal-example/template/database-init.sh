@@ -15,7 +15,7 @@ as_root() {
 
 if ! as_root <<<'DO 1'; then
   echo 'Could not log in to MariaDB as root. It keeps the password that it first started with:' >&2
-  echo 'restore secrets/db_root_password, or delete the site with `sitectl compose reconcile --reset-init`.' >&2
+  echo 'restore secrets/db_root_password, or delete the site with `sitectl up --reset-init`.' >&2
   exit 1
 fi
 

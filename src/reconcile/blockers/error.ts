@@ -68,7 +68,7 @@ function explain(blocker: Blocker): Explanation {
       const { network, subnet } = blocker
       return {
         problem: `The network ${network.name} has the subnet ${network.subnets.join(', ')}, and Compose would not change it to ${subnet}.`,
-        advice: `Remove the network, which loses no data: sitectl compose stop && ${docker('network', 'rm', network.name)}`,
+        advice: `Remove the network, which loses no data: sitectl stop && ${docker('network', 'rm', network.name)}`,
       }
     }
   }

@@ -137,7 +137,7 @@ function leftStopped(dir: string): string {
 }
 
 function notStartedAgain(dir: string): string {
-  return `The site in ${dir} was stopped for the copy, and could not be started again. Start it: sitectl compose up`
+  return `The site in ${dir} was stopped for the copy, and could not be started again. Start it: sitectl up`
 }
 
 /** Starts exactly those again, in order. It also works after an interrupt, but then waits for nothing. */
@@ -172,7 +172,7 @@ async function resume({ site, reporter }: Run, paused: Paused): Promise<void> {
 }
 
 export function notStartedWarning(snapshot: string): string {
-  return `The data of ${snapshot} is restored, but the site is not up. Start it: sitectl compose up`
+  return `The data of ${snapshot} is restored, but the site is not up. Start it: sitectl up`
 }
 
 function stagesOf({ model, containers }: Users): Container[][] {

@@ -52,7 +52,7 @@ export async function runRestore(run: Run, step: RestoreStep): Promise<undefined
         ? 'The restore did not finish, so the site stays stopped.'
         : isRestored
           ? notStartedWarning(step.snapshot.name)
-          : 'Nothing was restored, and the data is as it was. If the site is stopped, start it: sitectl compose up',
+          : 'Nothing was restored, and the data is as it was. If the site is stopped, start it: sitectl up',
     )
     for (const advice of unfinished ? unfinishedRestoreAdvice(unfinished) : []) run.reporter.note(`  → ${advice}`)
     throw error

@@ -1,10 +1,11 @@
 import { chmodSync, realpathSync } from 'node:fs'
 import { basename, resolve } from 'node:path'
-import { assignmentsIn, isEditable } from '../../compose/env-file.js'
+import { assignmentsIn, hasOnlyReturns, isEditable } from '../../compose/env-file.js'
 import { SitectlError } from '../../lib/errors.js'
 import { isWithin, readBytesOrEmpty, statIfPresent } from '../../lib/files.js'
 import { digest, fileDigest } from '../../lib/fingerprint.js'
 import { soundsSecret } from '../../lib/text.js'
+import { invalidFile } from '../../lib/text-file.js'
 import { copyDigest, exampleOf, firstContent, keepingOwnLines, readCopy } from './env-copy.js'
 import { blankKeys, keyCredentials } from './generated-keys.js'
 import { keyNames } from './key-names.js'
@@ -29,12 +30,17 @@ export const copy: ArtifactKind = {
     return blank.length > 0 ? { kind: 'keys', blank, gained: [] } : undefined
   },
 
-  check({ path, copy_from, fault }, dir) {
-    if (!fault || !copy_from || statIfPresent(resolve(dir, copy_from))?.isFile()) return
-    throw new SitectlError(`${path} is to be copied from ${copy_from}, but there is no such file in ${dir}.`, {
-      code: 'ArtifactSourceMissing',
-      advice: [`Restore ${copy_from}, or correct copy_from in the definition.`],
-    })
+  check({ path, copy_from, fault, generate }, dir) {
+    if (!fault || !copy_from) return
+    const source = resolve(dir, copy_from)
+    if (!statIfPresent(source)?.isFile()) {
+      throw new SitectlError(`${path} is to be copied from ${copy_from}, but there is no such file in ${dir}.`, {
+        code: 'ArtifactSourceMissing',
+        advice: [`Restore ${copy_from}, or correct copy_from in the definition.`],
+      })
+    }
+    if (generate && hasOnlyReturns(readBytesOrEmpty(source)))
+      throw invalidFile(`${source}:1: a line ends in CR alone.`, 'Save the file with LF or CRLF line ends.')
   },
 
   writeFirst(artifact, uses, write) {

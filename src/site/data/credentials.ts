@@ -64,10 +64,10 @@ export function passwordUnknownError(keys: Credential[], data: DataStore[], name
 function waysForward(data: DataStore[], name: string | undefined): string[] {
   const staying = data.filter((store) => store.inUse && !isResettable(store, name))
   return [
-    'Or keep the data and generate a new value, which you then set in the service: sitectl compose reconcile --new-secrets',
+    'Or keep the data and generate a new value, which you then set in the service: sitectl up --new-secrets',
     staying.length > 0
-      ? `Or start afresh: stop the site, delete the ${staying.map(storeLabel).join(' and the ')} yourself, and run: sitectl compose reconcile --reset-init`
-      : 'Or delete the data and start afresh: sitectl compose reconcile --reset-init',
+      ? `Or start afresh: stop the site, delete the ${staying.map(storeLabel).join(' and the ')} yourself, and run: sitectl up --reset-init`
+      : 'Or delete the data and start afresh: sitectl up --reset-init',
   ]
 }
 

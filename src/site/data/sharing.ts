@@ -77,7 +77,7 @@ export function storeConflictError(conflict: StoreConflict): SitectlError {
   return refusal(
     `${what} belongs to a checkout that is no longer there: ${record.dir}`,
     ownStore,
-    'Or, if this is the same site, take over its data: sitectl compose reconcile --adopt',
+    'Or, if this is the same site, take over its data: sitectl up --adopt',
   )
 }
 

@@ -83,7 +83,7 @@ export function ownerError(
     record.dir === dir
       ? `another folder that stood at ${dir} before`
       : `a checkout that is no longer there: ${record.dir}`,
-    'Or, if this is the same site, take over its data: sitectl compose reconcile --adopt',
+    'Or, if this is the same site, take over its data: sitectl up --adopt',
     `Or delete its containers and data: sitectl compose -p ${name} down -v`,
   )
 }

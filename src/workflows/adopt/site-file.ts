@@ -4,7 +4,7 @@ import type { SiteFile } from '../../plugins/schema.js'
 const COMMENTS: Record<string, string> = {
   init_artifacts: 'Written when missing, and deleted by `sitectl compose clean`. List only what can be made again.',
   docker_compose_init: 'Run before the first start, and when an artifact or an init volume is missing.',
-  init_volumes: 'The data of the site. `sitectl compose reconcile --reset-init` deletes these.',
+  init_volumes: 'The data of the site. `sitectl up --reset-init` deletes these.',
   images: 'OnChange rebuilds when a file of the build changes, or with `inputs` only one of those.',
   may_exit: 'Fine whether they run or have exited 0. Move a job to one_shots to have `up` wait for it.',
   command_timeout: 'Seconds after which an init or first_start command is stopped.',

@@ -21,7 +21,7 @@ export function notEmptyError(dir: string): SitectlError {
     code: 'FolderNotEmpty',
     advice: [
       'Choose a new or empty folder with --path.',
-      ...(isSite ? ['To start the site that is there, run sitectl compose up in it.'] : []),
+      ...(isSite ? ['To start the site that is there, run sitectl up in it.'] : []),
     ],
   })
 }

@@ -75,9 +75,7 @@ function retagged(name: string, { build, image }: Service, tag: string, view: Vi
             `For --tag to work, start its Dockerfile with "ARG ${BASE_IMAGE}=IMAGE" and "FROM \${${BASE_IMAGE}}".`,
           ]
         : [
-            ...(view.raw && current
-              ? ['Its variables have no values yet. Set them, or run: sitectl compose reconcile']
-              : []),
+            ...(view.raw && current ? ['Its variables have no values yet. Set them, or run: sitectl up'] : []),
             `Or name the whole image: ${whole}`,
           ],
   })

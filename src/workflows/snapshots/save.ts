@@ -37,7 +37,7 @@ export function saveSite(
         code: 'NoData',
         details: all.leftOut.map((each) => `${each.name} is left out: ${each.reason}`),
         advice: [
-          'Start it first: sitectl compose up',
+          'Start it first: sitectl up',
           'If it keeps data in a folder, list that under data_folders in sitectl.yaml.',
         ],
       })

@@ -53,7 +53,7 @@ function site_prepare_database(PDO $database, array $tables): void {
   if (!in_array(UNFINISHED, $tables, TRUE)) {
     throw new RuntimeException(
       'the database holds tables, but no installed site. They are untouched. ' .
-      'Restore a whole backup, or delete them with `sitectl compose reconcile --reset-init`.'
+      'Restore a whole backup, or delete them with `sitectl up --reset-init`.'
     );
   }
   echo "The last install did not finish. Starting it again.\n";
