@@ -97,6 +97,8 @@ export function benchmarkRatios(bench) {
     baselineSite: original,
     against: 'The same in the original',
   })
+  const inCopy = 'exec -T s0 true'
+  compare('`exec` in that copy', copy, `sitectl ${inCopy}`, [NODE, `docker compose ${inCopy}`], atMost(1.25, 1.1))
   for (const site of [original, copy]) site.remove()
 
   const images = range(50).map((index) => `${bench.prefix}-image${index}`)

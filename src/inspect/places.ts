@@ -5,7 +5,7 @@ import { shortPath } from '../lib/files.js'
 import { readTextFile } from '../lib/text-file.js'
 import { offsetOf, parseYaml, type YamlFile } from '../lib/yaml-file.js'
 import type { Site } from '../site/site.js'
-import { SITE_FILE } from '../state/checkout.js'
+import { SITE_FILE } from '../state/files.js'
 import type { RuleResult } from './finding.js'
 
 type Keys = RuleResult['at']

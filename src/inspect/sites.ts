@@ -6,13 +6,13 @@ import { SitectlError } from '../lib/errors.js'
 import { readYaml } from '../lib/yaml-file.js'
 import { isFolderReference } from '../plugins/find.js'
 import { siteFileSchema } from '../plugins/schema.js'
-import { isGone } from '../site/identity/folders.js'
 import { type ContainerIndex, containersOf, indexContainers, projectOf } from '../site/identity/site-containers.js'
 import { identifyIfUsing } from '../site/site-files.js'
 import { mainUrl, urlsOf } from '../site/urls.js'
-import { checkoutOfNone, SITE_FILE } from '../state/checkout.js'
+import { checkoutOfNone } from '../state/checkout.js'
 import { readConfig } from '../state/contexts.js'
-import { knownSites, type SiteEntry } from '../state/known-sites.js'
+import { SITE_FILE } from '../state/files.js'
+import { isInPlace, knownSites, type SiteEntry } from '../state/known-sites.js'
 import { measureSites, type SiteSize } from './site-sizes.js'
 
 /** `down` has no containers. `unknown` means that the daemon did not answer. */
@@ -59,7 +59,7 @@ export async function listSites({
   const listed = entries.some(isLocal) ? await allContainers(target) : []
   const index = listed instanceof SitectlError ? undefined : indexContainers(listed)
   const [sites, sizes] = await Promise.all([
-    Promise.all(entries.map((entry) => describe(entry, index, config['current-context'], signal))),
+    Promise.all(entries.map((entry) => describe(entry, entries, index, config['current-context'], signal))),
     withSizes ? measureSites(target, entries.filter(isLocal), index) : undefined,
   ])
   return {
@@ -78,6 +78,7 @@ async function allContainers(target: Target): Promise<Container[] | SitectlError
 
 async function describe(
   entry: SiteEntry,
+  all: SiteEntry[],
   index: ContainerIndex | undefined,
   current: string | undefined,
   signal: AbortSignal | undefined,
@@ -85,8 +86,8 @@ async function describe(
   const { name, dir, context, record } = entry
   const remote = context?.type === 'remote'
   const project = projectOf(entry, index)
-  const all = index ? containersOf(entry, project, index) : []
-  const own = await withoutLeftovers(entry, all, signal)
+  const containers = index ? containersOf(entry, project, index) : []
+  const own = await withoutLeftovers(entry, containers, signal)
   return {
     name,
     context: context?.name ?? null,
@@ -94,13 +95,13 @@ async function describe(
     project: project ?? null,
     host: remote ? (context['ssh-hostname'] ?? null) : null,
     dir,
-    gone: !remote && (record?.displaced === true || isGone(dir)),
+    gone: !remote && !isInPlace(entry, all),
     plugin: (remote ? undefined : declaredPlugin(dir, record?.plugin)) ?? context?.plugin ?? record?.plugin ?? null,
     state: remote ? 'remote' : index ? stateOf(own) : 'unknown',
     running: own.filter(({ state }) => state === 'running').length,
     containers: own.length,
     url: mainUrl(own, process.env)?.url ?? null,
-    urls: urlsOf(all, process.env).map(({ url }) => url),
+    urls: urlsOf(containers, process.env).map(({ url }) => url),
   }
 }
 

@@ -95,7 +95,10 @@ function git(root: string, args: string[], input = ''): Promise<string> {
     const child = execFile('git', args, { cwd: root, maxBuffer: Number.POSITIVE_INFINITY }, (error, stdout, stderr) => {
       // check-ignore exits 1 for "none".
       if (!error || error.code === 1) return resolve(stdout)
-      const advice = ['Make git status work in that folder, then try again.']
+      const advice = [
+        'Make git status work in that folder, then try again.',
+        ...(isLinkedWorktree(root) ? ['If the main checkout has moved, run there: git worktree repair'] : []),
+      ]
       reject(
         new SitectlError(`Cannot ask git about the files in ${root}.`, {
           code: 'GitFailed',

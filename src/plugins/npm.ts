@@ -92,6 +92,9 @@ async function runNpm(args: string[], prefix: string, source: PackageSource, sig
   throw new SitectlError(`npm could not install ${what}.`, {
     code: 'PluginInstallFailed',
     details: linesOf(stderr.replace(/^npm (error|ERR!) ?/gm, '')).slice(0, 8),
-    advice: ['Check the name or path, and that npm can reach its registry.'],
+    advice: [
+      'Check the name or path, and that npm can reach its registry.',
+      ...(source.kind === 'registry' ? ['NAME means the package sitectl-NAME. For another name, type npm:NAME.'] : []),
+    ],
   })
 }

@@ -1,13 +1,16 @@
+import { resolve } from 'node:path'
 import { isWithin } from '../lib/files.js'
 import { historyOf } from '../lib/git.js'
+import { excludeFromGit } from '../lib/git-exclude.js'
+import { unique } from '../lib/lists.js'
 import { exampleKeysHad } from '../site/artifacts/gained-keys.js'
 import { artifactUses, credentialsAmong } from '../site/artifacts/uses.js'
 import { holdingsOf } from '../site/data/claims.js'
 import { libraryName } from '../site/data/library.js'
 import { type DataSurvey, neighboursOf } from '../site/data/survey.js'
 import type { SiteFacts } from '../site/facts.js'
-import { folderIdOf } from '../site/identity/folders.js'
 import type { Site } from '../site/site.js'
+import { folderIdOf } from '../state/folder-id.js'
 import { withLock } from '../state/lock.js'
 import { type CheckoutRecord, knowsCredentials } from '../state/record.js'
 import {
@@ -82,6 +85,9 @@ export async function claimForReconcile(
   const present = credentials.flatMap(({ fingerprint, ...rest }) =>
     fingerprint === undefined ? [] : [{ ...rest, fingerprint }],
   )
+  // Init has git ignore what it makes. These were there before, as after the first release.
+  const unrecorded = present.filter(({ path, generated }) => generated && claimed.credentials?.[path] === undefined)
+  await excludeFromGit(unique(unrecorded.map(({ path, key }) => resolve(claimed.dir, key?.file ?? path))))
   // Until the project is claimed, its data has not been looked at either.
   const known = isIdentityCertain(observation) ? recordCredentials(claimed, present) : claimed
   const compared = recordExampleKeys(known, exampleKeysHad(live.artifacts))

@@ -1,15 +1,17 @@
-import type { Model } from '../compose/model.js'
+import { activePart, type Model } from '../compose/model.js'
 import type { Container } from '../docker/containers.js'
 import { SitectlError } from '../lib/errors.js'
 import { commandText } from '../lib/text.js'
 import { artifactUses, credentialsAmong } from '../site/artifacts/uses.js'
 import { guardedData, lostCredentials, secretLostError, storeLabel } from '../site/data/credentials.js'
 import { hasData } from '../site/data/emptiness.js'
+import { isMountedBy } from '../site/data/mounting.js'
 import { findStoreConflict, otherOwnerOf, storeConflictError } from '../site/data/sharing.js'
 import type { DataStore } from '../site/data/stores.js'
 import type { DataSurvey } from '../site/data/survey.js'
 import type { SiteFacts } from '../site/facts.js'
 import { formerDirMountedBy } from '../site/identity/former-mounts.js'
+import { bestModel } from '../site/identity/identify.js'
 import { linkNameError, otherOwner, ownerError } from '../site/identity/ownership.js'
 import { knowsCredentials, type UnfinishedRestore } from '../state/record.js'
 import type { Observation } from './observe/observe.js'
@@ -33,14 +35,17 @@ export function checkOwnership(
 }
 
 /** `steps` may stop some containers first. `model` has the services that are to start. */
-export function checkStoresFree({ stored, live }: SiteFacts, survey: StartSurvey, model: Model, steps: Step[]): void {
+export function checkStoresFree(facts: SiteFacts, survey: StartSurvey, model: Model, steps: Step[]): void {
+  const { identity, stored, live } = facts
+  const { dir, profiles } = identity.project
+  // What a plain up would run beside them is no stranger.
+  const wanted = { ...activePart(bestModel(identity.loaded) ?? model, profiles).services, ...model.services }
   const stopped = new Set(stoppedBy(steps).map(({ id }) => id))
-  const unwanted = live.containers.filter(
-    ({ role, service }) => role === 'replica' && !Object.hasOwn(model.services, service),
-  )
+  const unwanted = live.containers.filter(({ role, service }) => role === 'replica' && !Object.hasOwn(wanted, service))
   const bystanders = [...live.otherContainers, ...unwanted].filter(({ id }) => !stopped.has(id))
   const conflict = findStoreConflict({
     ...survey,
+    stores: survey.stores.filter((store) => isMountedBy(model, store, dir)),
     name: model.name,
     record: stored.record,
     volumes: live.volumes,

@@ -1,5 +1,6 @@
 import { dirname, join, resolve } from 'node:path'
 import { readEnvFiles } from '../compose/env-file.js'
+import { containerVariables } from '../docker/container-variables.js'
 import { isAlive } from '../docker/containers.js'
 import type { Engine } from '../docker/engine.js'
 import { digest } from '../lib/fingerprint.js'
@@ -39,9 +40,12 @@ async function wayForKey(engine: Engine, facts: SiteFacts, key: Key, fingerprint
   const saved = snapshotWithKey(facts, key, fingerprint)
   if (saved) return commandText(['grep', '-w', key.name, saved.file])
   const held = await containerWithKey(engine, facts, fingerprint)
-  if (!held) return undefined
-  const inspect = ['docker', 'inspect', '-f', '{{range .Config.Env}}{{println .}}{{end}}', held.container]
-  return `${commandText(inspect)} | ${commandText(['grep', `^${held.variable}=`])}`
+  return held && showVariableCommand(held.container, held.variable)
+}
+
+export function showVariableCommand(container: string, variable: string): string {
+  const inspect = ['docker', 'inspect', '-f', '{{range .Config.Env}}{{println .}}{{end}}', container]
+  return `${commandText(inspect)} | ${commandText(['grep', `^${variable}=`])}`
 }
 
 /** The snapshot's copy of it. */
@@ -86,8 +90,7 @@ export async function containerWithKey(
   fingerprint: string,
 ): Promise<{ container: string; variable: string; value: string } | undefined> {
   for (const { id, name } of live.containers) {
-    const found = await engine.find<{ Config: { Env: string[] | null } }>(`/containers/${id}/json`)
-    const variables = (found?.Config.Env ?? []).map((each) => each.split(/=(.*)/s))
+    const variables = await containerVariables(engine, id)
     const [variable, value] = variables.find((each) => digest(each[1]) === fingerprint) ?? []
     if (variable && value) return { container: name, variable, value }
   }

@@ -5,7 +5,7 @@ import { type DataStore, replacedName } from '../site/data/stores.js'
 import type { SiteFacts } from '../site/facts.js'
 import { volumesOf } from '../site/identity/neighbours.js'
 import { blankOptions, optionsArtifact } from '../site/options.js'
-import { claimsOf } from '../state/record.js'
+import { claimsOf, readAllRecords } from '../state/record.js'
 import type { Observation } from './observe/observe.js'
 import type { StartSurvey } from './observe/start-survey.js'
 import type { Run } from './run.js'
@@ -25,7 +25,12 @@ export function tellOfTakeover(run: Run, facts: SiteFacts, survey: StartSurvey):
 
   const volumesOfProject = (each: string | undefined): string[] =>
     live.volumes.filter((volume) => volume.project === each).map((volume) => volume.name)
-  const earlier = former && identity.keepsName ? folderName(project.dir) : record.project?.name
+  // Plain Compose may have run here under the new folder's name, unless that is a known site's.
+  const isUnclaimed = (each: string): boolean =>
+    !readAllRecords()
+      .flatMap(claimsOf)
+      .some((claim) => claim.name === each)
+  const earlier = former && identity.keepsName ? [folderName(project.dir)].find(isUnclaimed) : record.project?.name
   const present = survey.stores.filter(({ kind, state }) => kind !== 'folder' && state === 'present')
   const inUse = new Set(present.filter((store) => store.inUse).map(({ source }) => source))
   const anonymous = present.filter((store) => store.kind === 'anonymous' && store.project === earlier).map(storeName)

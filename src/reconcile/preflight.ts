@@ -9,6 +9,7 @@ import { dataSteps, makePlan } from './plan/plan.js'
 import { nameSteps } from './plan/preparation.js'
 import type { Run } from './run.js'
 import type { ReconcileOptions, Step } from './steps/step.js'
+import { checkUnrecordedCopies } from './unrecorded-copies.js'
 
 /** Throws for all that would fail or could cost data. The dry run and the real run both come through here. */
 export async function preflight(run: Run, observation: Surveyed, options: ReconcileOptions): Promise<void> {
@@ -22,6 +23,7 @@ export async function preflight(run: Run, observation: Surveyed, options: Reconc
   // Until a fresh checkout has its env file, the data under today's name may be anybody's. Init looks again.
   const hasKnownData = !identity.provisional || observation.stored.record.project !== undefined
   if (!options.newSecrets && hasKnownData) await checkCredentials(run, observation, survey.stores)
+  if (!options.newSecrets) await checkUnrecordedCopies(run, observation)
   checkWritable(dir, live.artifacts)
   await checkCanHoldSecrets(dir, live.artifacts)
   const { steps } = makePlan(observation, options)

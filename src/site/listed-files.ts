@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { BASE_NAMES, fileList, findOverride } from '../compose/files.js'
 import { statIfPresent } from '../lib/files.js'
-import { type Checkout, SITE_FILE } from '../state/checkout.js'
+import type { Checkout } from '../state/checkout.js'
+import { SITE_FILE } from '../state/files.js'
 
 /** Gives Compose the `compose_files` of sitectl.yaml. A list from the shell or a context wins. */
 export function withListedFiles(checkout: Checkout, files: string[] | undefined): Checkout {

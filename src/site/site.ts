@@ -5,7 +5,8 @@ import { findLockedFolder, findPlugin, isFolderReference } from '../plugins/find
 import { LOCK_FILE, type PluginLock, readLock } from '../plugins/lock-file.js'
 import { folderOf } from '../plugins/plugin.js'
 import { type CreateDefinition, type SiteFile, siteFileSchema } from '../plugins/schema.js'
-import { type Checkout, SITE_FILE } from '../state/checkout.js'
+import type { Checkout } from '../state/checkout.js'
+import { SITE_FILE } from '../state/files.js'
 
 import { withListedFiles } from './listed-files.js'
 

@@ -46,6 +46,8 @@ const snapshotFacts = z.object({
   ),
   site: z.object({ project: text, rootCommits: z.array(text) }),
   git: z.optional(z.object({ branch: z.optional(text), commit: z.optional(text) })),
+  /** The definition's `first_start` had not yet succeeded on this data. */
+  firstStartDue: z.optional(z.boolean()),
   /** `reason` is an identifier, such as `external`. */
   leftOut: z.array(z.object({ name: text, reason: text })),
 })

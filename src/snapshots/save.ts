@@ -36,12 +36,12 @@ export interface SaveRequest extends SnapshotFacts, Pick<Watch, 'onProgress'> {
 
 /** Adds a whole snapshot to the library, or nothing. `target.signal` interrupts it. */
 export async function saveSnapshot(target: Target, library: string, request: SaveRequest): Promise<Snapshot> {
-  const { name, automatic, cause, site, git, leftOut } = request
+  const { name, automatic, cause, site, git, firstStartDue, leftOut } = request
   checkNewName(library, name)
   const earlier = listSnapshots(library).snapshots
   return addSnapshot(library, async (folder) => {
     const credentials = await saveCredentials(folder, request.credentials)
-    const facts = { name, createdAt: timeAfter(earlier), automatic, cause, site, git, leftOut }
+    const facts = { name, createdAt: timeAfter(earlier), automatic, cause, site, git, firstStartDue, leftOut }
     const manifest: Manifest = { version: VERSION, ...facts, stores: [], credentials }
     // A manifest that is not valid must fail before the site is stopped.
     formatManifest(manifest)

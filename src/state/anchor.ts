@@ -3,8 +3,7 @@ import { basename, dirname, join } from 'node:path'
 import { statIfPresent } from '../lib/files.js'
 import { gitRootOf } from '../lib/git.js'
 import { stateFolders } from '../lib/user-folders.js'
-import { SITE_FILE } from './checkout.js'
-import { recordFile } from './files.js'
+import { recordFile, SITE_FILE } from './files.js'
 import type { CheckoutRecord } from './record.js'
 
 // A checkout that was moved far away looks like one that was deleted, and any clone of it like its successor.

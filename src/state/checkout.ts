@@ -7,8 +7,7 @@ import { isWithin, readBytesOrEmpty, realPathIfPresent, realPathIfReachable } fr
 import { commandText } from '../lib/text.js'
 import type { Context, SavedConfig } from './context-schema.js'
 import { contextNamed, readConfig } from './contexts.js'
-
-export const SITE_FILE = 'sitectl.yaml'
+import { SITE_FILE } from './files.js'
 
 /** A local checkout. `dir`, its real path, is its identity. */
 export interface Checkout extends Target {
@@ -61,11 +60,14 @@ export function isCheckout(dir: string): boolean {
 async function fromName(config: SavedConfig, name: string): Promise<Choice> {
   const saved = config.contexts.find((context) => context.name === name)
   if (saved) return fromContext(saved)
-  const { knownSites, siteNamed } = await import('./known-sites.js')
-  const { dir, context, record } = siteNamed(knownSites(config), name, { inUse: true })
+  const { isInPlace, knownSites, siteNamed } = await import('./known-sites.js')
+  const sites = knownSites(config)
+  const site = siteNamed(sites, name, { inUse: true })
+  const { dir, context } = site
   if (context) return fromContext(context)
-  if (record?.displaced || !existsSync(dir)) {
-    throw new SitectlError(`The folder of the site ${name} is gone: ${dir}`, {
+  // Whoever gives a path means what is there now.
+  if (site.name === name ? !isInPlace(site, sites) : !existsSync(dir)) {
+    throw new SitectlError(`The site ${name} is no longer in ${dir}.`, {
       code: 'CheckoutNotFound',
       advice: [
         'If it has moved, run sitectl up there once.',

@@ -3,6 +3,8 @@ import { join } from 'node:path'
 import { digest } from '../lib/fingerprint.js'
 import { stateFolders } from '../lib/user-folders.js'
 
+export const SITE_FILE = 'sitectl.yaml'
+
 /** A holder renews its lock every second; one that was killed blocks others for this long. */
 export const LOCK_STALE_MS = 4000
 

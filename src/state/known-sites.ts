@@ -6,7 +6,9 @@ import { realPathIfReachable } from '../lib/files.js'
 import { unique } from '../lib/lists.js'
 import { abridge } from '../lib/text.js'
 import type { Context, SavedConfig } from './context-schema.js'
+import { isSameFolder } from './folder-id.js'
 import { type CheckoutRecord, claimsOf, readAllRecords } from './record.js'
+import { whereaboutsOf } from './whereabouts.js'
 
 /** A site that has a context, a record, or both. */
 export interface SiteEntry {
@@ -57,6 +59,14 @@ export function siteNamed(sites: SiteEntry[], wanted: string, { inUse = false } 
     details: [site, ...more].map(({ name, dir }) => `${name} in ${dir}`),
     advice: [isPath ? "Give the site's name instead." : "Give the site's folder in place of its name."],
   })
+}
+
+/** False also where another site's folder has taken the place of this one's. */
+export function isInPlace(site: SiteEntry, sites: SiteEntry[]): boolean {
+  const { dir, record } = site
+  if (whereaboutsOf(site).kind !== 'present') return false
+  if (!record || isSameFolder(record, dir) !== false) return true
+  return !sites.some((other) => other.record && isSameFolder(other.record, dir))
 }
 
 /** The local sites in a folder: one for each of its contexts. */

@@ -8,14 +8,7 @@ import { recordFile } from './files.js'
 import { changeData } from './folders.js'
 import { type ImageRecord, withReplaced } from './image-record.js'
 import type { LastStart } from './last-start.js'
-import {
-  type CheckoutRecord,
-  claimsOf,
-  currentRecord,
-  type UnfinishedRestore,
-  type Writer,
-  withoutStores,
-} from './record.js'
+import { type CheckoutRecord, claimsOf, currentRecord, type UnfinishedRestore, withoutStores } from './record.js'
 
 // The only code that writes a record. Each function saves its change, and returns the changed record.
 
@@ -165,7 +158,7 @@ export function recordRestoreStarted(record: CheckoutRecord, started: Unfinished
 export function recordRestoreFinished(
   record: CheckoutRecord,
   sources: string[],
-  writers: Record<string, Writer>,
+  { writers, firstStartDue }: Pick<CheckoutRecord, 'writers' | 'firstStartDue'>,
 ): CheckoutRecord {
   const { unfinishedRestore, writers: others } = withoutStores(record, sources)
   return save({
@@ -174,7 +167,7 @@ export function recordRestoreFinished(
     writers: { ...others, ...writers },
     credentialsUnknown: undefined,
     databasePasswords: undefined,
-    firstStartDue: undefined,
+    firstStartDue,
   })
 }
 

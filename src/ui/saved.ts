@@ -32,7 +32,7 @@ export function snapshotReasonText(reason: Snapshot['cause']): string {
     down: 'before down',
     wipe: 'before removing volumes',
     init: 'before init runs again',
-    image: `before ${abridge([reason.services ?? []].flat().map(String))} starts on another image`,
+    image: `before ${abridge([reason.services ?? []].flat().map(String))} may start on another image`,
   }
   return Object.hasOwn(texts, reason.kind) ? texts[reason.kind as SnapshotReason['kind']] : reason.kind
 }

@@ -41,7 +41,7 @@ export function leftLines(left: Snapshot[]): Line[] {
   return [
     '',
     'Deleted checkouts of this repository have left these:',
-    ...left.map(({ folder }) => `  ${folder}`),
+    ...left.map(({ folder, site }) => `  ${site.project}: ${folder}`),
     adviceLine(`To use one here: ${commandText(['sitectl', 'snapshot', 'import', first.folder])}`),
   ]
 }

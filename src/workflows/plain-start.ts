@@ -1,5 +1,4 @@
-import { resolve } from 'node:path'
-import { activePart, imageName, type Model, mountedVolumeKeys, mountSources } from '../compose/model.js'
+import { imageName, type Model } from '../compose/model.js'
 import type { Container } from '../docker/containers.js'
 import { findImages } from '../docker/images.js'
 import { historyOf } from '../lib/git.js'
@@ -18,12 +17,12 @@ import { startsOnNewData } from '../reconcile/plan/first-start.js'
 import { nameSteps, orphanSteps, reattachSteps } from '../reconcile/plan/preparation.js'
 import type { Run } from '../reconcile/run.js'
 import { runSteps } from '../reconcile/runner.js'
-import { snapshotBefore } from '../reconcile/snapshots/automatic.js'
+import { getsSnapshots, snapshotBefore } from '../reconcile/snapshots/automatic.js'
 import { databasesOnNewImage } from '../reconcile/snapshots/writers.js'
 import type { Step } from '../reconcile/steps/step.js'
 import { databasesOf } from '../site/data/databases.js'
+import { isMountedBy } from '../site/data/mounting.js'
 import { isDatabaseOn } from '../site/data/sharing.js'
-import type { DataStore } from '../site/data/stores.js'
 import { surveyData } from '../site/data/survey.js'
 import { beginDockerState } from '../site/docker-state.js'
 import { type SiteFacts, withDockerState } from '../site/facts.js'
@@ -56,13 +55,13 @@ export async function prepareStart(run: Run, facts: SiteFacts, start: Start): Pr
   const check = (current: StartSurvey): void => {
     checkOwnership(run, facts, current)
     checkNoUnfinishedRestore(facts, current.stores)
-    if (!whole || !selected) return
+    if (!selected) return
     const existing = facts.live.containers.filter(
       ({ role, service }) => role === 'replica' && Object.hasOwn(selected.services, service),
     )
     if (!start.creates) checkCanStartAgain(facts, existing)
     const stores = current.stores.filter((store) => isMountedBy(selected, store, facts.identity.project.dir))
-    checkStoresFree(facts, { ...current, stores }, withSiblings(whole, selected, facts), steps)
+    checkStoresFree(facts, current, selected, steps)
     if (run.site.managed) checkMountsNoCopysData(facts, { ...current, stores }, history)
   }
   if (!start.isOwnProject || facts.stored.damaged) {
@@ -89,7 +88,7 @@ async function snapshotSteps(
   const present = survey.stores.filter(({ state }) => state === 'present')
   const save = (reason: SnapshotReason): Promise<Step[]> =>
     snapshotBefore(run, { ...facts, survey }, reason, { restart: true })
-  if (!run.site.managed || !start.creates) return []
+  if (!getsSnapshots(run, facts) || !start.creates) return []
   if (start.renews && present.some(({ mount }) => mount && Object.hasOwn(selected.services, mount.service)))
     return save({ kind: 'wipe' })
   if (!present.some(({ database }) => database)) return []
@@ -113,18 +112,6 @@ function stepsFor(facts: SiteFacts, survey: StartSurvey, selected: Model, { orph
     ...orphanSteps(facts, { ...survey, strays }, orphans === 'remove'),
     ...(reattach ? reattachSteps(facts, survey, selected) : []),
   ]
-}
-
-function isMountedBy(model: Model, { kind, name, source }: DataStore, dir: string): boolean {
-  if (kind !== 'folder') return mountedVolumeKeys(model).includes(name)
-  return Object.values(model.services).some((service) =>
-    mountSources(service, 'bind').some((path) => resolve(path) === resolve(dir, source)),
-  )
-}
-
-/** The services that start, with those that a plain up would run beside them. */
-function withSiblings(whole: Model, selected: Model, { identity }: SiteFacts): Model {
-  return { ...whole, services: { ...activePart(whole, identity.project.profiles).services, ...selected.services } }
 }
 
 /** Reads the daemon again once Compose has run. With `record`, notes the volumes that it has made. */

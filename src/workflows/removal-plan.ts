@@ -9,11 +9,11 @@ import { chooseImages, type DueImage } from '../reconcile/teardown/images.js'
 import { removedBy } from '../reconcile/teardown/plan.js'
 import type { Spared } from '../reconcile/teardown/spared.js'
 import { stopSteps } from '../reconcile/teardown/stop-order.js'
-import { whereaboutsOf } from '../site/identity/whereabouts.js'
 import { builtImagesOf } from '../site/images/owned.js'
 import { recordFile } from '../state/files.js'
 import { type SiteEntry, sitesIn } from '../state/known-sites.js'
 import { blankRecord, readAllRecords } from '../state/record.js'
+import { whereaboutsOf } from '../state/whereabouts.js'
 import { type Teardown, teardownOf } from './teardown.js'
 
 /** A site that goes, with a teardown for each of its projects. */

@@ -244,3 +244,31 @@ test('a generated key is not built into an image, nor replaced by its example', 
   site.write({ ...files, '.env': before, '.dockerignore': 'secrets\n', Dockerfile: 'FROM busybox\nCOPY . /app\n' })
   expect((await site.failure('up --dry-run')).stderr).toContain('.env')
 })
+
+test('a site that sitectl has never started has its password, its data and its secret protected', async ({
+  sandbox,
+}) => {
+  delete sandbox.env.SITECTL_SNAPSHOTS
+  const db = lockingDatabase('data', { environment: { POSTGRES_PASSWORD: '${PW}' } })
+  const site = sandbox.site({
+    ...lockingSite('data', { init_artifacts: [SECRET, ENV] }, { db }),
+    [SECRET.path]: 'by-hand',
+    '.env.example': 'PW=changeme\n',
+    '.env': 'PW=mine12345\n',
+  })
+  await site.git('init -q')
+  await site.compose('up -d')
+  site.remove('.env')
+  const { code, advice, stderr } = await site.failure('up')
+  expect([code, site.has('.env'), stderr.includes('mine12345')]).toEqual(['SecretLost', false, false])
+  expect((await site.spawn('sh', ['-c', advice[0].split('this shows: ')[1]])).stdout).toBe(
+    'POSTGRES_PASSWORD=mine12345',
+  )
+
+  site.write({ '.env': 'PW=mine12345\n' })
+  await site.compose('down')
+  expect((await site.up()).kinds).toEqual(['snapshot', 'up'])
+  expect((await site.git('status --porcelain')).stdout).not.toContain('secrets')
+  await site.compose('down')
+  expect((await site.up()).kinds).toEqual(['up'])
+})

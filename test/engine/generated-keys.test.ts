@@ -51,7 +51,14 @@ test('keys are generated once, and live as long as the data', async ({ sandbox }
   const shown = await site.spawn('sh', ['-c', advice[0].split('shows: ')[1]])
   expect([code, shown.stdout]).toEqual(['SecretLost', `POSTGRES_PASSWORD=${DB_PASSWORD}`])
   site.remove('.env')
-  expect([(await site.failure('up')).code, site.has('.env')]).toEqual(['SecretLost', false])
+  const gone = await site.failure('up')
+  expect([gone.code, site.has('.env')]).toEqual(['SecretLost', false])
+  await site.spawn('sh', ['-c', gone.advice[0].split('again: ')[1]])
+  expect([site.read('.env'), site.mode('.env'), (await site.failure('up')).code]).toEqual([
+    EXAMPLE,
+    0o600,
+    'SecretLost',
+  ])
 
   site.write({ '.env': content })
   await site.ok('compose clean --yes')
@@ -89,6 +96,19 @@ test('a second copy gets its own name and keys, and its env file is not edited b
   expect((await second.json('compose clean --dry-run')).kept).toEqual([])
 })
 
+test("undo in a copy brings back the keys of another branch, beside the copy's own name", async ({ sandbox }) => {
+  const [first, second] = ['a', 'b'].map((folder) =>
+    sandbox.site(siteFiles(['DB_PASSWORD', 'SEARCH_PASSWORD']), `${folder}/${sandbox.name}`),
+  )
+  await first.up()
+  await second.up()
+  const before = valuesOf(second)
+  second.write(siteFiles())
+  await second.ok('compose clean --yes', { env: { SITECTL_SNAPSHOTS: 'on' } })
+  await second.ok('undo --yes')
+  expect([valuesOf(second), second.mode('.env'), await opens(second)]).toEqual([before, 0o600, 'yes'])
+})
+
 test('a teardown keeps generated keys while their data survives', async ({ sandbox }) => {
   const site = sandbox.site(siteFiles(undefined, { db: database('./pgdata') }))
   await site.up()
@@ -112,7 +132,7 @@ test('a snapshot holds only the generated keys, and a restore changes only them'
   expect([site.read('.env'), await opens(site)]).toEqual([`${first}STRIPE_KEY=newer\r\n`, 'yes'])
 
   site.remove('.env')
-  expect((await site.failure('up')).advice[0]).toContain('credential-1')
+  expect((await site.failure('up')).advice[1]).toContain('credential-1')
   await site.ok('snapshot restore one --yes')
   expect([site.read('.env'), site.mode('.env'), await opens(site)]).toEqual([first, 0o600, 'yes'])
   expect((await site.json('compose clean --dry-run')).kept).toEqual([])

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, renameSync } from 'node:fs'
 import { expect } from 'vitest'
 import { test } from '../support/sandbox.js'
 import { after, definition, freePort, idle, script } from '../support/stacks.js'
@@ -38,6 +38,28 @@ test("stop --all runs a service's pre_stop hook", async ({ sandbox }) => {
   await site.up()
   await site.ok('stop --all')
   expect([site.has('said-bye'), await site.compose('ps -q')]).toEqual([true, ''])
+})
+
+test('a name never reaches the site that has taken its folder', async ({ sandbox }) => {
+  const home = sandbox.site({}, 'home')
+  const [one, two] = ['one', 'two'].map((label) =>
+    sandbox.site(
+      managed({ app: idle({ network_mode: 'none', volumes: [`./${label}:/x`] }) }),
+      `${sandbox.name}-${label}`,
+    ),
+  )
+  await Promise.all([one.up(), two.up()])
+  const away = home.path('away')
+  for (const [from, to] of [
+    [one.dir, away],
+    [two.dir, one.dir],
+    [away, two.dir],
+  ])
+    renameSync(from, to)
+  expect((await home.failure(`status --context ${sandbox.name}-one`)).code).toBe('CheckoutNotFound')
+  expect((await home.json('list')).sites.map(({ gone }) => gone)).toEqual([true, true])
+  for (const site of [one, two]) expect((await site.ok('up')).stderr).not.toContain('Warning')
+  expect((await home.json(`status --context ${sandbox.name}-one`)).project.dir).toBe(two.dir)
 })
 
 test('a site is reached by its listed name, and has one URL', async ({ sandbox }) => {

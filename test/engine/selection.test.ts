@@ -1,6 +1,16 @@
 import { expect } from 'vitest'
 import { test } from '../support/sandbox.js'
-import { after, built, databaseSite, definition, dockerfile, freePort, idle, script } from '../support/stacks.js'
+import {
+  after,
+  built,
+  databaseSite,
+  definition,
+  dockerfile,
+  freePort,
+  idle,
+  lockingSite,
+  script,
+} from '../support/stacks.js'
 
 const running = async (site) => (await site.compose('--profile * ps --services')).split('\n').sort()
 const kindsOf = ({ steps }) => steps.map(({ kind }) => kind)
@@ -39,6 +49,14 @@ test('up SERVICE starts what it needs, and leaves the rest pending', async ({ sa
   expect((await site.json('up --profile tools')).cache).toBe('hit')
 })
 
+test('a selection starts beside a database that it does not need', async ({ sandbox }) => {
+  const site = sandbox.site(lockingSite('data', {}, { web: idle(), tool: idle({ profiles: ['tools'] }) }))
+  await site.up()
+  await site.ok('stop web')
+  for (const service of ['web', 'tool']) await site.ok(['up', service])
+  expect(await running(site)).toEqual(['db', 'tool', 'web'])
+})
+
 test('first_start runs on new data only, until it succeeds', async ({ sandbox }) => {
   const port = await freePort()
   const fields = { first_start: ['test -e go', 'echo "$SITECTL_URL" >> runs'], ready_message: 'Log in as admin.' }
@@ -48,6 +66,10 @@ test('first_start runs on new data only, until it succeeds', async ({ sandbox })
   const { conditions } = JSON.parse((await site.run('status --json')).stdout)
   expect(conditions.map(({ status }) => status)).toEqual(['True', 'True', 'True', 'False'])
 
+  await site.ok('snapshot save unseeded')
+  const copy = sandbox.site({}, `${sandbox.name}-copy`)
+  expect((await site.failure(['fork', copy.dir])).code).toBe('CommandFailed')
+
   site.write({ go: '' })
   const finished = await site.up()
   expect([finished.kinds, finished.readyMessage]).toEqual([['first-start'], 'Log in as admin.'])
@@ -56,6 +78,8 @@ test('first_start runs on new data only, until it succeeds', async ({ sandbox })
   await site.ok('down -v')
   await site.ok('snapshot restore seeded --yes')
   expect(site.read('runs')).toBe(`http://localhost:${port}\n`)
+  await site.ok('snapshot restore unseeded --yes')
+  expect(site.read('runs')).toBe(`http://localhost:${port}\n`.repeat(2))
   await site.ok('down -v')
   await site.ok('compose up -d db')
   expect((await site.up()).kinds).toContain('first-start')

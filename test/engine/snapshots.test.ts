@@ -158,7 +158,7 @@ test('a database on another image, and init over existing data, are saved first'
     reject: true,
   })
   await site.ok(`image set --image db=${image}`)
-  expect((await site.reconcile('--dry-run')).causes).toContain('before db starts on another image')
+  expect((await site.reconcile('--dry-run')).causes).toContain('before db may start on another image')
   await site.up()
   await writeRow(site, 'converted')
   expect((await site.ok('undo --yes')).stdout).toContain('sitectl image set --image db=busybox')
@@ -181,4 +181,15 @@ test('a down saves a database whose data is anonymous, and a site with no data s
   await empty.ok('compose clean --yes')
   expect([await listed(empty), (await empty.failure('undo')).code]).toEqual([[], 'SnapshotMissing'])
   expect(readdirSync(`${sandbox.state.data}/snapshots`)).toHaveLength(1)
+})
+
+test('data is saved before a down -v on a branch that has no definition', async ({ sandbox }) => {
+  delete sandbox.env.SITECTL_SNAPSHOTS
+  const files = lockingSite('data')
+  const site = await startWithRow(sandbox.site(files))
+  site.remove('sitectl.yaml')
+  await site.ok('down -v')
+  site.write(files)
+  await site.ok('undo --yes')
+  expect(await readRow(site)).toBe('precious')
 })

@@ -17,6 +17,11 @@ export function snapshotsAreOn({ identity, stored }: SiteFacts, noSnapshot = fal
   )
 }
 
+/** For Compose's own commands. A site that has been reconciled stays protected on a branch without its definition. */
+export function getsSnapshots({ site }: Run, { stored }: SiteFacts): boolean {
+  return site.managed || stored.record.lastStart !== undefined
+}
+
 /** What an automatic snapshot would hold. With no data there is none to make. */
 export async function automaticContents(
   run: Run,

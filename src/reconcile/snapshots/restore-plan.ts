@@ -180,7 +180,8 @@ function credentialsToRestore(
     const artifact = artifacts.find((each) =>
       each.path.endsWith('/') ? isWithin(each.file, file) : each.file === file,
     )
-    const now = fileDigest(file)
+    // After a clean, a copy's env file is left with only its own name and ports.
+    const now = artifact?.fault ? undefined : fileDigest(file)
     // An env file that exists has the user's settings in it.
     if (
       keys ||

@@ -1,4 +1,4 @@
-import { imageName, type Model } from '../../compose/model.js'
+import { imageName, type Model, replicaCount } from '../../compose/model.js'
 import { type Container, isAlive } from '../../docker/containers.js'
 import { runsImage } from '../../docker/images.js'
 import { unique } from '../../lib/lists.js'
@@ -13,7 +13,10 @@ import type { Writer } from '../../state/record.js'
 
 // Which image last wrote a database's data. Another version may convert it, with no way back.
 
-/** The databases that are about to start on another image. `building` are the services whose build is yet to run. */
+/**
+ * The databases that are about to start on another image, or on data of which nothing says who wrote it. `building` are
+ * the services whose build is yet to run.
+ */
 export function databasesOnNewImage(
   facts: SiteFacts,
   stores: DataStore[],
@@ -26,7 +29,8 @@ export function databasesOnNewImage(
       const writer = lastWriter(facts, store)
       return databasesOn(store, model, facts).filter((service) => {
         const image = model && facts.live.images.get(imageName(model, service, facts.identity.project.settings))
-        return writer && (building.includes(service) || !image || !runsImage(writer, image))
+        if (!writer) return replicaCount(model?.services[service] ?? {}) > 0
+        return building.includes(service) || !image || !runsImage(writer, image)
       })
     })
   return unique(changed)

@@ -68,9 +68,10 @@ export async function runCopy(run: Run, step: CopyWork): Promise<undefined> {
   const saved = plan.pairs.map((pair) => pair.from)
   const pause = await pauseFor(source.run, source.facts, saved)
   const unfinished = { snapshot: source.facts.identity.name ?? from, fork: { from, to: dir } }
+  const { firstStartDue } = source.facts.stored.record
   await replaceStores(
     run,
-    { ...step, unfinished, writers: writersOf(facts, plan.stores, saved, false) },
+    { ...step, unfinished, writers: writersOf(facts, plan.stores, saved, false), firstStartDue },
     async (stop, begin) => {
       await copyStores(checkout, {
         stores: plan.pairs.map((pair) => ({
@@ -107,6 +108,7 @@ async function replaceData(run: Run, step: RestoreStep): Promise<void> {
     ...step,
     unfinished: { snapshot: snapshot.name, flags, undoable },
     writers: writersOf(facts, plan.stores, snapshot.stores, snapshot.importedAt !== undefined),
+    firstStartDue: snapshot.firstStartDue,
     // Nothing may run on this data with another image.
     stopsAll: plan.otherImages.length > 0,
   }
@@ -133,6 +135,7 @@ interface Replacement extends Pick<RestoreStep, 'facts' | 'survey'> {
   plan: Pick<RestorePlan, 'stores' | 'emptied'>
   unfinished: Pick<UnfinishedRestore, 'snapshot' | 'flags' | 'undoable' | 'fork'>
   writers: Record<string, Writer>
+  firstStartDue: boolean | undefined
   stopsAll?: boolean
 }
 
@@ -142,7 +145,7 @@ interface Replacement extends Pick<RestoreStep, 'facts' | 'survey'> {
  */
 async function replaceStores(
   run: Run,
-  { facts, survey, plan, unfinished, writers, stopsAll }: Replacement,
+  { facts, survey, plan, unfinished, writers, firstStartDue, stopsAll }: Replacement,
   fill: (stop: () => Promise<void>, begin: () => Promise<void>) => Promise<void>,
 ): Promise<void> {
   const { site, engine } = run
@@ -180,7 +183,7 @@ async function replaceStores(
   }
   await fill(stop, begin)
   await setRestartPolicy(engine, persistent, 'always')
-  recordRestoreFinished(currentRecord(dir), sources, writers)
+  recordRestoreFinished(currentRecord(dir), sources, { writers, firstStartDue })
 }
 
 /** A daemon that cannot do this, as an older Podman, is no reason not to restore. */

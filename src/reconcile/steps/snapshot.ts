@@ -39,6 +39,7 @@ export async function runSnapshot(run: Run, step: SnapshotStep): Promise<undefin
       rootCommits: history.length > 0 ? history : (facts.stored.record.history ?? []),
     },
     git,
+    firstStartDue: facts.stored.record.firstStartDue,
     leftOut: [
       ...contents.leftOut,
       ...unreadable.map((path) => ({ name: path, reason: 'unreadable' })),

@@ -51,7 +51,7 @@ export function keyCredentials(artifact: Artifact, example: Buffer): Credential[
     const shared = sharedValue(artifact, each, values)
     return {
       path: keyPath(artifact.path, each.key),
-      key: { name: each.key, file: artifact.path },
+      key: { name: each.key, file: artifact.path, ...(artifact.fault && { example: artifact.copy_from }) },
       generated: true,
       fingerprint: blank.includes(each.key) ? undefined : digest(values.get(each.key) ?? ''),
       remade: blank.includes(each.key) && shared ? digest(shared) : undefined,

@@ -33,7 +33,8 @@ export interface Artifact extends InitArtifact {
 export interface Credential {
   /** PATH:KEY for a key. */
   path: string
-  key?: { name: string; file: string }
+  /** `example` is set while the whole file is gone. */
+  key?: { name: string; file: string; example?: string }
   /** Of what it holds now. Absent when it is gone. */
   fingerprint: string | undefined
   /** Each init gives it another value. */

@@ -110,7 +110,8 @@ export function writeSecretFiles(files: { file: string; content: Buffer }[], pla
       mkdirSync(dirname(file), { recursive: true })
       if (statIfPresent(file)?.isDirectory()) rmdirSync(file)
       const existing = lstatSync(file, { throwIfNoEntry: false })
-      writerFor({ file })(content, existing?.isFile() ? existing.mode & 0o777 : guardSecret(file, place))
+      const mode = existing?.isFile() ? existing.mode & 0o777 : guardSecret(file, place)
+      writerFor({ file })(keepingOwnLines(file, content), mode)
     })
   }
 }

@@ -1,4 +1,6 @@
 import { SitectlError } from '../../lib/errors.js'
+import { unique } from '../../lib/lists.js'
+import { commandText } from '../../lib/text.js'
 import { type CheckoutRecord, knowsCredentials } from '../../state/record.js'
 import type { Credential } from '../artifacts/kind.js'
 import { type DataStore, isGuarded } from './stores.js'
@@ -40,10 +42,14 @@ export function secretLostError(
     key
       ? `Set ${key.name} in ${key.file} to the value that this shows: ${ways.get(path)}`
       : `Get ${path} back, from the checkout's root: ${ways.get(path)}`
+  const copies = lost.flatMap(({ key }) =>
+    key?.example ? [`Make ${key.file} again: (umask 77 && ${commandText(['cp', key.example, key.file])})`] : [],
+  )
   return new SitectlError(`${what} ${paths} is gone, but data that was set up with it survives.`, {
     code: 'SecretLost',
     details: data.map(storeLabel),
     advice: [
+      ...unique(copies),
       ...lost.filter(({ path }) => ways.has(path)).map(wayBack),
       ...(others.length > 0 ? [`Restore ${others.join(', ')} from a backup.`] : []),
       ...waysForward(data, name),
@@ -58,6 +64,23 @@ export function passwordUnknownError(keys: Credential[], data: DataStore[], name
     code: 'SecretLost',
     details: data.map(storeLabel),
     advice: [`Set ${labels} to the password that the data was set up with.`, ...waysForward(data, name)],
+  })
+}
+
+/** `show` is the command that prints the password. */
+export function passwordOnlyInContainerError(
+  file: string,
+  show: string,
+  data: DataStore[],
+  name: string | undefined,
+): SitectlError {
+  return new SitectlError(`The file ${file} is gone, and its example lacks the password that the database runs with.`, {
+    code: 'SecretLost',
+    details: data.map(storeLabel),
+    advice: [
+      `Restore ${file}, or make it from its example with the password that this shows: ${show}`,
+      ...waysForward(data, name),
+    ],
   })
 }
 

@@ -3,8 +3,8 @@ import { join } from 'node:path'
 import { unlessMissing } from '../../lib/files.js'
 import { digest } from '../../lib/fingerprint.js'
 import { stateFolders } from '../../lib/user-folders.js'
+import { folderIdOf, withoutDisk } from '../../state/folder-id.js'
 import type { CheckoutRecord } from '../../state/record.js'
-import { folderIdOf, withoutDisk } from '../identity/folders.js'
 
 /** The folder of a site's snapshots. The record carries its name through a move; without one, the folder gives it. */
 export function libraryOf(record: CheckoutRecord): string {

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import type { Model, Mount } from '../../compose/model.js'
+import { type Model, type Mount, mountedVolumeKeys, mountSources } from '../../compose/model.js'
 import type { DataSource } from '../../docker/archive.js'
 import type { Container } from '../../docker/containers.js'
 import { isWithin } from '../../lib/files.js'
@@ -18,6 +18,14 @@ export function servicesMounting(model: Model | undefined, store: DataStore, dir
     )
     return store.mount?.service === name || mounts.some((mount) => reaches(mount, store, dir)) ? [name] : []
   })
+}
+
+/** Whether any of the model's services mounts it. */
+export function isMountedBy(model: Model, { kind, name, source }: DataStore, dir: string): boolean {
+  if (kind !== 'folder') return mountedVolumeKeys(model).includes(name)
+  return Object.values(model.services).some((service) =>
+    mountSources(service, 'bind').some((path) => resolve(path) === resolve(dir, source)),
+  )
 }
 
 /** Where Docker finds the store's files. */

@@ -54,11 +54,13 @@ export function dataWithPassword(
 ): DataStore[] {
   return databasesIn(dir, model).flatMap(({ database, store }) => {
     const variables = Object.entries(model.services[database]?.environment ?? {})
-    const hasOne = variables.some(
-      ([name, value]) => OWN_PASSWORD.test(name) && holdsSecret(name) && matches(name, value ?? ''),
-    )
+    const hasOne = variables.some(([name, value]) => isOwnPassword(name) && matches(name, value ?? ''))
     return (hasOne && presentStore(stores, store)) || []
   })
+}
+
+export function isOwnPassword(variable: string): boolean {
+  return OWN_PASSWORD.test(variable) && holdsSecret(variable)
 }
 
 function presentStore(stores: DataStore[], store: string): DataStore | undefined {

@@ -3,9 +3,10 @@ import { folderName } from '../../compose/project.js'
 import { historyOf, isLinkedWorktree } from '../../lib/git.js'
 import { unique, uniqueBy } from '../../lib/lists.js'
 import { existsElsewhere } from '../../state/anchor.js'
+import { findRenamed, folderIdOf, isSameFolder } from '../../state/folder-id.js'
 import { blankRecord, type CheckoutRecord, claimsOf, readAllRecords, readRecord } from '../../state/record.js'
 import { fingerprintAt } from '../artifacts/generated-keys.js'
-import { findRenamed, folderIdOf, isSameFolder, locate } from './folders.js'
+import { locate } from './folders.js'
 import { findNeighbours } from './neighbours.js'
 
 export interface FoundRecord {

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { unlessMissing } from '../../lib/files.js'
 import { recordFile, recordsFolder } from '../../state/files.js'
-import { folderIdOf } from './folders.js'
+import { folderIdOf } from '../../state/folder-id.js'
 
 /**
  * Whether this checkout may have another name, or other ports, than Compose would give it. It only searches the records' text, since

@@ -8,7 +8,8 @@ import { SitectlError } from '../../lib/errors.js'
 import { isWithin, realPathIfPresent, statIfPresent } from '../../lib/files.js'
 import { commandText } from '../../lib/text.js'
 import { OWN_FILE } from '../../site/own-values/marks.js'
-import { type Checkout, SITE_FILE } from '../../state/checkout.js'
+import type { Checkout } from '../../state/checkout.js'
+import { SITE_FILE } from '../../state/files.js'
 import { findExample } from './examples.js'
 
 /** Which Compose files make the site. Paths are relative to the checkout. */

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs'
 import { SitectlError } from '../../lib/errors.js'
 import { statIfPresent, unlessMissing } from '../../lib/files.js'
-import { SITE_FILE } from '../../state/checkout.js'
+import { SITE_FILE } from '../../state/files.js'
 
 /** What a folder that is to be filled already holds. */
 export function entriesOf(dir: string): string[] {

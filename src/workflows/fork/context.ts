@@ -4,11 +4,12 @@ import { folderName } from '../../compose/project.js'
 import { isWithin, realPathIfReachable } from '../../lib/files.js'
 import { freeName } from '../../lib/free-name.js'
 import type { Run } from '../../reconcile/run.js'
-import { type Checkout, checkoutAt, SITE_FILE } from '../../state/checkout.js'
+import { type Checkout, checkoutAt } from '../../state/checkout.js'
 import { editContext } from '../../state/context-edit.js'
 import type { Context, SavedConfig } from '../../state/context-schema.js'
 import { updateConfig, withContext } from '../../state/context-store.js'
 import { readConfig } from '../../state/contexts.js'
+import { SITE_FILE } from '../../state/files.js'
 import type { Place } from './folder.js'
 
 /** Opens the copy's folder. What the source has from its context, the copy gets from a context of its own. */

@@ -11,7 +11,7 @@ import { LOCK_FILE } from '../../plugins/lock-file.js'
 import { secretArtifacts } from '../../reconcile/snapshots/contents.js'
 import { artifactPaths } from '../../site/artifacts/kinds.js'
 import { bestModel } from '../../site/identity/identify.js'
-import { SITE_FILE } from '../../state/checkout.js'
+import { SITE_FILE } from '../../state/files.js'
 import type { Source } from './source.js'
 
 /** What a site needs that a checkout of its last commit lacks. Paths are absolute. */

@@ -3,6 +3,7 @@ import { isAlive } from '../../docker/containers.js'
 import { SitectlError } from '../../lib/errors.js'
 import { claimProject } from '../../reconcile/claim.js'
 import { checkCanStartAgain, checkNoUnfinishedRestore, checkOwnership } from '../../reconcile/guards.js'
+import { waysToGetBack } from '../../reconcile/lost-secrets.js'
 import { chooseMoves } from '../../reconcile/moves/choose.js'
 import { observeSite } from '../../reconcile/observe/observe-site.js'
 import { readWholeSite } from '../../reconcile/observe/whole-site.js'
@@ -37,11 +38,12 @@ export async function openSource(run: Run): Promise<Source> {
   const artifacts = observeDeclaredArtifacts(checkout.dir, definition.init_artifacts ?? [])
   const lost = lostCredentials(credentialsAmong(artifacts, artifactUses(found, definition)), found.stored.record)
   const guarded = guardedData(survey.stores)
+  const ways = await waysToGetBack(run.engine, found, lost)
   // With a claim, its names count as taken even if it has no container.
   const record = await claimProject(run, found, survey, (current) => {
     checkOwnership(run, found, current)
     if (lost.length > 0 && guarded.length > 0 && knowsCredentials(found.stored.record))
-      throw secretLostError(lost, guarded, found.identity.name, new Map())
+      throw secretLostError(lost, guarded, found.identity.name, ways)
   })
   const facts = { ...found, stored: { record: record.uses ? record : await recordUses(run, record), damaged: false } }
   const dataFolders = survey.stores.flatMap(({ kind, source }) =>

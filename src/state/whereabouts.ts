@@ -1,9 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { ifAllowed } from '../../lib/if-allowed.js'
-import { existsElsewhere, isRepositoryDeleted } from '../../state/anchor.js'
-import type { SiteEntry } from '../../state/known-sites.js'
-import { findRenamed, folderIdOf, isGone } from './folders.js'
+import { ifAllowed } from '../lib/if-allowed.js'
+import { existsElsewhere, isRepositoryDeleted } from './anchor.js'
+import { findRenamed, folderIdOf, isGone, isSameFolder } from './folder-id.js'
+import type { CheckoutRecord } from './record.js'
 
 /** What has become of a known site's folder. */
 export type Whereabouts =
@@ -11,11 +11,14 @@ export type Whereabouts =
   /** `moved` is somewhere else on its disk. `out-of-reach` may be on a disk that is unplugged. */
   | { kind: 'deleted' | 'moved' | 'out-of-reach' }
 
-export function whereaboutsOf({ dir, record }: SiteEntry): Whereabouts {
-  if (!record?.displaced && !isGone(dir)) return { kind: 'present', dir }
+export function whereaboutsOf({ dir, record }: { dir: string; record?: CheckoutRecord }): Whereabouts {
+  const isThere = !record?.displaced && !isGone(dir)
+  if (isThere && (!record || isSameFolder(record, dir) !== false)) return { kind: 'present', dir }
   const renamed = record && findRenamed(record)
   if (renamed && !isGone(renamed)) return { kind: 'renamed', dir: renamed }
   if (record && existsElsewhere(record, dir)) return { kind: 'moved' }
+  // It may have been cloned again in its place.
+  if (isThere) return { kind: 'present', dir }
   const isDeleted = (record && isRepositoryDeleted(record)) || isPlaceInReach(dir, record?.folderId)
   return { kind: isDeleted ? 'deleted' : 'out-of-reach' }
 }
