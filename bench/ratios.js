@@ -83,12 +83,16 @@ export function benchmarkRatios(bench) {
   )
   full.remove()
 
-  for (const count of [3, 50]) {
+  const flats = [3, 50].map((count) => {
     const flat = started(`flat${count}`, flatStack(count))
     compare(`Repeat \`up\`: ${count} services, no dependencies`, flat, UP, [BARE_UP], faster(1.1, 2))
     compare(`\`status\`: ${count} services`, flat, 'sitectl status', ['docker compose ps'], atMost(2, 1))
     flat.remove()
-  }
+    return flat
+  })
+  for (const flat of flats) flat.run(UP)
+  compare("Repeat `up`: 3 services, beside another site's 50", flats[0], UP, [BARE_UP], faster(1.1, 2))
+  for (const flat of flats) flat.remove()
 
   const fixed = flatStack(3, (index) => ({ ports: [`127.0.0.1:${28_200 + 10 * index}:80`] }))
   fixed['compose.yaml'].name = `${bench.prefix}-original`

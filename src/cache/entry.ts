@@ -18,6 +18,7 @@ const entrySchema = z.object({
     images: z.array(text),
     baseImages: z.optional(z.array(text)),
     inspected: z.array(text),
+    narrow: z.optional(z.object({ project: text, databaseVolumes: z.array(text) })),
     contents: hashes,
   }),
 })

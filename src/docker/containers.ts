@@ -100,12 +100,13 @@ interface Inspection {
 }
 
 /** A project's containers, or all of the daemon's, in one request. */
-export async function listContainers(engine: Engine, project?: string): Promise<Container[]> {
-  const filters = JSON.stringify(project === undefined ? {} : { label: [`${LABEL}project=${project}`] })
-  const summaries = await engine.get<Summary[]>(`/containers/json?all=1&filters=${encodeURIComponent(filters)}`)
-  const listed = summaries.map(fromSummary)
-  const containers = (await engine.isPodman()) ? await completeForPodman(engine, listed) : listed
-  return containers.sort((a, b) => (a.name < b.name ? -1 : 1))
+export function listContainers(engine: Engine, project?: string): Promise<Container[]> {
+  return listMatching(engine, project === undefined ? {} : { label: [`${LABEL}project=${project}`] })
+}
+
+/** Those that mount any of these volumes. */
+export async function listContainersOn(engine: Engine, volumes: string[]): Promise<Container[]> {
+  return volumes.length > 0 ? listMatching(engine, { volume: volumes }) : []
 }
 
 /** Adds `detail` to the chosen containers, and drops those that have gone meanwhile. */
@@ -142,6 +143,13 @@ export function removeContainer(engine: Engine, id: string): Promise<void> {
 /** A container that has already ended is left as it is. */
 export async function killContainer(engine: Engine, id: string): Promise<void> {
   await engine.request('POST', `/containers/${id}/kill`)
+}
+
+async function listMatching(engine: Engine, filters: object): Promise<Container[]> {
+  const query = `all=1&filters=${encodeURIComponent(JSON.stringify(filters))}`
+  const listed = (await engine.get<Summary[]>(`/containers/json?${query}`)).map(fromSummary)
+  const containers = (await engine.isPodman()) ? await completeForPodman(engine, listed) : listed
+  return containers.sort((a, b) => (a.name < b.name ? -1 : 1))
 }
 
 /** Podman's list has no health, and a state of its own. Only inspecting a container settles those. */

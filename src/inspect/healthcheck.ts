@@ -21,7 +21,7 @@ export interface HealthReport {
 
 /** Applies the health rule, waiting for it to hold if `waitSeconds` is given. */
 export async function checkHealth(run: Run, waitSeconds: number | undefined): Promise<HealthReport> {
-  const observation = await observeSite(run)
+  const observation = await observeSite(run, { expectsHit: true })
   const { model } = observation.wanted
   const known = { project: identityOf(observation), initCauses: initCauses(observation) }
   if (!model) return { ...known, healthy: false, services: [] }

@@ -43,7 +43,7 @@ export interface Status {
 }
 
 export async function readStatus(run: Run): Promise<Status> {
-  const found = await observeSite(run)
+  const found = await observeSite(run, { expectsHit: true })
   const isHit = makePlan(found, {}).steps.length === 0
   const observation = isHit ? found : await foresee(run, found)
   const { model } = observation.wanted

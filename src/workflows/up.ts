@@ -17,8 +17,9 @@ export async function reconcile(whole: Run, options: ReconcileOptions): Promise<
   checkManaged(whole.site)
   const run = await withSelection(whole, options)
   const { checkout } = run.site
+  const look = (): Promise<Observation> => observeSite(run, { ...options, expectsHit: true })
   if (options.dryRun) {
-    const observation = await observeSite(run, options)
+    const observation = await look()
     const plan = makePlan(observation, options)
     return plan.steps.length === 0
       ? outcomeOf(observation, plan, true)
@@ -33,7 +34,7 @@ export async function reconcile(whole: Run, options: ReconcileOptions): Promise<
   const unlessOvertaken = (error: unknown): undefined => {
     if (!isLocked(checkout.dir)) throw error
   }
-  const first = isLocked(checkout.dir) ? undefined : await observeSite(run, options).catch(unlessOvertaken)
+  const first = isLocked(checkout.dir) ? undefined : await look().catch(unlessOvertaken)
   const plan = first && makePlan(first, options)
   if (first && plan?.steps.length === 0) {
     await refreshHints(first)

@@ -1,7 +1,7 @@
 import { cpSync, renameSync } from 'node:fs'
 import { expect } from 'vitest'
 import { test } from '../support/sandbox.js'
-import { idle, lockingSite, readRow, SECRET, startWithRow } from '../support/stacks.js'
+import { freePort, idle, lockingSite, PGDATA, readRow, SECRET, startWithRow } from '../support/stacks.js'
 
 const running = async (sandbox) =>
   (await sandbox.docker('ps', '--format', '{{.Names}}', '--filter', `name=${sandbox.name}`)).split('\n').sort()
@@ -163,6 +163,21 @@ test("two projects never share a database's volume, and teardown keeps what anot
   expect((await first.json('compose clean --yes')).kept).toEqual([
     { kind: 'volume', target: `${sandbox.name}-cache`, reason: `the site in ${second.dir} uses it` },
   ])
+})
+
+test("a repeat up sees a stranger's database on its volume, and the ports of other projects", async ({ sandbox }) => {
+  const site = await startWithRow(sandbox.site(lockingSite('data')))
+  expect((await site.up()).cache).toBe('hit')
+  const port = await freePort()
+  const run = ['run', '-d', '--init', '--name', `${sandbox.name}-stranger`, '-p', `${port}:80`]
+  await sandbox.docker(...run, '-v', `${sandbox.name}_data:${PGDATA}`, 'busybox', 'sleep', '3600')
+  expect((await site.failure('up')).code).toBe('StoreInUse')
+
+  await sandbox.docker('rm', '-f', `${sandbox.name}-stranger`)
+  await sandbox.docker(...run, 'busybox', 'sleep', '3600')
+  expect((await site.up()).cache).toBe('hit')
+  site.write(lockingSite('data', { fixed_ports: true }, { web: idle({ ports: [`${port}:80`] }) }))
+  expect((await site.failure('up')).stderr).toContain(`${sandbox.name}-stranger`)
 })
 
 test("a database's renamed volume is named before the site starts empty", async ({ sandbox }) => {

@@ -16,6 +16,7 @@ import type { Artifact } from '../../site/artifacts/kind.js'
 import { observeDeclaredArtifacts, observeInferredArtifacts } from '../../site/artifacts/observe.js'
 import { awaitsEnvFile, checkComposeFileExists, initCanFix } from '../../site/artifacts/pending.js'
 import { definitionEnv } from '../../site/command-env.js'
+import { databaseVolumes } from '../../site/data/databases.js'
 import { type InitVolume, initVolumesOf } from '../../site/data/stores.js'
 import { beginDockerState } from '../../site/docker-state.js'
 import { type LiveState, type SiteFacts, withDockerState } from '../../site/facts.js'
@@ -86,6 +87,8 @@ export interface ObserveOptions extends Pick<IdentifyOptions, 'adopt' | 'preview
   hints?: Hints
   /** An observation whose model and record are known to be current. */
   reuse?: Observation
+  /** Other projects' containers may be left out, until `withSurvey` adds them. */
+  expectsHit?: boolean
 }
 
 export async function observe(
@@ -93,8 +96,11 @@ export async function observe(
   options: ObserveOptions = {},
 ): Promise<Observation> {
   const { checkout, definition } = site
-  const { reuse, entry, hints = entry?.hints, adopt, preview, own } = options
-  const finishDockerState = beginDockerState(engine, hints)
+  const { reuse, entry, hints = entry?.hints, adopt, preview, own, expectsHit } = options
+  const finishDockerState = beginDockerState(
+    engine,
+    hints && { ...hints, narrow: expectsHit ? hints.narrow : undefined },
+  )
   const inspectBases = beginInspecting(engine, hints?.baseImages)
   void loadWatcher(definition.images)
   const plain = openProject(checkout)
@@ -118,7 +124,7 @@ export async function observe(
   const wanted = { ...wantedBy(site, project, model, override.text), services }
   const { identity, stored, live } = withDockerState(
     found,
-    await finishDockerState({ project: name, images: wanted.images }),
+    await finishDockerState({ project: name, images: wanted.images, databaseVolumes: model && databaseVolumes(model) }),
   )
   const buildFacts = loaded?.model && {
     engine,
@@ -159,7 +165,8 @@ export function hintsFrom({ wanted, live }: Observation): Hints {
   const alwaysCompared = wanted.model ? comparedServices(wanted.model, wanted.oneShots) : []
   const inspected = live.containers.filter(({ service }) => alwaysCompared.includes(service)).map(({ id }) => id)
   const baseImages = live.builds.flatMap((build) => Object.keys(build.baseImages ?? {}))
-  return { images: wanted.images, baseImages, inspected, contents: Object.fromEntries(known) }
+  const narrow = wanted.model && { project: wanted.model.name, databaseVolumes: databaseVolumes(wanted.model) }
+  return { images: wanted.images, baseImages, inspected, narrow, contents: Object.fromEntries(known) }
 }
 
 export function healthFacts(model: Model, { wanted, live, stored }: Observation): HealthFacts {

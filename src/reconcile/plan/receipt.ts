@@ -5,7 +5,7 @@ import { runsImage } from '../../docker/images.js'
 import { digest } from '../../lib/fingerprint.js'
 import { groupBy, unique } from '../../lib/lists.js'
 import { commandText } from '../../lib/text.js'
-import { databaseMounts } from '../../site/data/databases.js'
+import { databaseMounts, databaseVolumes } from '../../site/data/databases.js'
 import { isWantedReplica } from '../../site/health/health.js'
 import type { Cause, ReceiptSubject } from '../causes.js'
 import { hintsFrom, type Observation } from '../observe/observe.js'
@@ -130,13 +130,17 @@ function receiptOf({
   const volumes = new Set(Object.values(model.volumes ?? {}).map(({ name }) => name))
   const networks = new Set(Object.values(model.networks ?? {}).map(({ name }) => name))
   const replicas = live.containers.filter((each) => (chosen ? isWantedReplica(each, model) : each.role === 'replica'))
-  // When another project starts a database on one of the volumes, the guards must look again.
+  // When another project starts a database on one of this site's, the guards must look again.
   const otherMounts = live.otherContainers
     .filter(isAlive)
     .flatMap(({ id, service, mounts }) =>
       databaseMounts(service, undefined, mounts).map(({ source }) => ({ id, source })),
     )
-  const otherDatabases = groupBy(otherMounts, ({ source }) => source)
+  const ofDatabases = databaseVolumes(model)
+  const otherDatabases = groupBy(
+    otherMounts.filter(({ source = '' }) => ofDatabases.includes(source)),
+    ({ source }) => source,
+  )
   // A service that may exit does so when it likes, and its health tells whether it failed.
   const stateOf = ({ service, state, networks }: Container): string =>
     definition.may_exit?.includes(service) ? '' : digest([state, networks])

@@ -1,6 +1,7 @@
 import type { Model, Mount, Service } from '../../compose/model.js'
 import { repositoryOf } from '../../docker/image-reference.js'
 import { isWithin } from '../../lib/files.js'
+import { unique } from '../../lib/lists.js'
 
 const ENGINES = 'mariadb|mysql|percona|postgres|postgresql|postgis|pgvector|timescaledb|mongo|mongodb'
 const DATABASE_IMAGE = new RegExp(
@@ -21,6 +22,14 @@ const DATA_PATH = new RegExp(`^/(${DATA_PATHS.join('|')})(/|$)`)
 
 export function databasesOf({ services }: Model): Map<string, Service> {
   return new Map(Object.entries(services).filter(([name, service]) => isDatabase(name, service)))
+}
+
+/** The names of the volumes in which the model's databases keep their data. */
+export function databaseVolumes(model: Model): string[] {
+  const mounts = Object.entries(model.services).flatMap(([name, each]) =>
+    databaseMounts(name, each, each.volumes ?? []),
+  )
+  return unique(mounts.flatMap(({ type, source = '' }) => (type === 'volume' && model.volumes?.[source]?.name) || []))
 }
 
 /** Those of a service's mounts in which a database keeps its data. Without the service, its name and paths decide. */
