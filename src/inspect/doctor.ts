@@ -140,9 +140,12 @@ export function sitePluginCheck({ name, locked, installed, needsFolder }: SitePl
     return say('warning', `${start}, which is missing or broken. ${need}`, `Install it: ${install}`)
   }
   if (installed.version === locked.version) return say('ok', `${start}, which is installed.`)
+  const message = `${start}, but the plugin's own commands come from the installed ${releaseText(installed)}.`
+  if (installed.source !== 'bundled' && isOlder(installed.version ?? '', locked.version ?? ''))
+    return say('warning', message, `That is older. Install the site's: ${install}`)
   return say(
     'warning',
-    `${start}, but the plugin's own commands come from the installed ${releaseText(installed)}.`,
+    message,
     'Move the site to that version: sitectl upgrade',
     ...(installed.source === 'bundled' ? [] : [`Or install the site's: ${install}`]),
   )

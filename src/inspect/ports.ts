@@ -3,7 +3,7 @@ import { uniqueBy } from '../lib/lists.js'
 import type { Run } from '../reconcile/run.js'
 import { rangeOf } from '../site/clashes/ports.js'
 import { readSiteFacts } from '../site/facts.js'
-import { modelOf } from '../site/identity/identify.js'
+import { loadAllProfiles, modelOf } from '../site/identity/identify.js'
 
 /** A range is text, such as "8000-8010". `null` is a port that is left to Docker, and that it has not chosen yet. */
 type Port = number | string | null
@@ -19,7 +19,13 @@ export interface PortRow {
 /** A running service's ports are the ones that it has, and a stopped one's those that it will ask for. */
 export async function listPorts({ site, engine }: Run): Promise<PortRow[]> {
   const { identity, live } = await readSiteFacts(openProject(site.checkout), engine, { provisional: false })
-  const rows = Object.entries(modelOf(identity).services).flatMap(([service, { ports = [] }]) => {
+  const active = modelOf(identity).services
+  const running = live.containers.filter((each) => each.ports.length > 0 && !Object.hasOwn(active, each.service))
+  const whole = running.length > 0 ? await loadAllProfiles(identity.project) : undefined
+  const others = Object.entries(whole?.services ?? {}).filter(([name]) =>
+    running.some(({ service }) => service === name),
+  )
+  const rows = [...Object.entries(active), ...others].flatMap(([service, { ports = [] }]) => {
     const open = live.containers.flatMap((each) =>
       each.service === service && each.role === 'replica' ? each.ports : [],
     )

@@ -115,7 +115,7 @@ async function validateSite(site: Site, { asksDaemon = true } = {}): Promise<Val
   const refusal = absent.length > 0 ? absent : rejection(complaint, found)
   const results = [
     ...refusal,
-    ...requiredVariable(preview),
+    ...requiredVariable(preview, site),
     ...missingCopySource(site),
     ...found,
     ...obsoleteVersion(sources),

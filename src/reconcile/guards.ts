@@ -108,8 +108,9 @@ export async function checkCredentials(run: Run, observation: Observation, store
     const { waysToGetBack } = await import('./lost-secrets.js')
     throw secretLostError(lost, guarded, identity.name, await waysToGetBack(run.engine, observation, lost))
   }
-  const newKeys = credentials.filter(({ key, fingerprint, remade }) => key && !fingerprint && !remade)
-  if (newKeys.length > 0) await (await import('./new-keys.js')).checkNewKeys(run, observation, newKeys, guarded)
+  const fresh = credentials.filter(({ generated, fingerprint, remade }) => generated && !fingerprint && !remade)
+  if (fresh.length > 0)
+    await (await import('./new-credentials.js')).checkNewCredentials(run, observation, fresh, guarded)
 }
 
 /** Half-restored data may look whole to the service that reads it. */

@@ -1,6 +1,9 @@
+import type { Model } from '../compose/model.js'
 import { folderName } from '../compose/project.js'
 import { abridge, commandText } from '../lib/text.js'
 import { unappliedVolumes } from '../site/data/changed-volumes.js'
+import { databasesOf } from '../site/data/databases.js'
+import { servicesMounting } from '../site/data/mounting.js'
 import { type DataStore, replacedName } from '../site/data/stores.js'
 import type { SiteFacts } from '../site/facts.js'
 import { volumesOf } from '../site/identity/neighbours.js'
@@ -42,14 +45,7 @@ export function tellOfTakeover(run: Run, facts: SiteFacts, survey: StartSurvey):
     )
   }
 
-  const named = survey.stores.filter(({ kind, database, project: of }) => kind === 'volume' && database && of === name)
-  const dropped = named.filter((store) => store.state === 'present' && !store.inUse)
-  const fresh = named.filter(({ state, inUse }) => state === 'absent' && inUse)
-  if (dropped.length > 0 && fresh.length > 0) {
-    reporter.warn(
-      `A database starts empty, in the new volume ${abridge(fresh.map(storeName))}. The earlier data is not gone: it is in ${abridge(dropped.map(storeName))}, which no service mounts now. To return to it, mount that volume again.`,
-    )
-  }
+  tellOfEmptyDatabases(run, facts, survey, identity.loaded.model)
 
   const claimed = new Set(
     [record, ...survey.neighbours.map((each) => each.record)].flatMap(claimsOf).flatMap(volumesOf),
@@ -71,6 +67,35 @@ export function tellOfTakeover(run: Run, facts: SiteFacts, survey: StartSurvey):
         `The database's data in ${folder} is gone, so it starts empty. A snapshot may have it: sitectl snapshot list`,
       )
   }
+}
+
+/** A renamed volume or service gives a database new data without a word, as does a deleted volume. */
+function tellOfEmptyDatabases({ reporter, site }: Run, facts: SiteFacts, survey: StartSurvey, model: Model): void {
+  const { identity, live, stored } = facts
+  const { stores, dropped } = survey
+  const used = stores.filter((store) => store.database && store.inUse && !dropped.includes(store))
+  const known = new Set(claimsOf(stored.record).flatMap(volumesOf))
+  // Plain Compose may have made the new volume already.
+  const added = used.filter(({ kind, source }) => kind === 'volume' && !known.has(source)).map(storeName)
+  const isStoreless = (service: string): boolean =>
+    !live.containers.some((each) => each.service === service) &&
+    !stores.some((store) => store.database && servicesMounting(model, store, identity.project.dir).includes(service))
+  const places = [...added, ...[...databasesOf(model).keys()].filter(isStoreless).map((each) => `of ${each}`)]
+  const left = dropped.filter(({ source }) => known.has(source))
+  if (left.length > 0 && places.length > 0) {
+    const wayBack = left.some(({ mount }) => mount) ? 'give the service its earlier name' : 'mount that volume again'
+    reporter.warn(
+      `A database starts empty, in the new volume ${abridge(places)}. The earlier data is not gone: it is in ${abridge(left.map(storeName))}, which no service mounts now. To return to it, ${wayBack}.`,
+    )
+  }
+
+  const [empty, kept] = ['absent', 'present'].map((wanted) =>
+    used.filter(({ state }) => state === wanted).map(storeName),
+  )
+  if (site.definition.first_start?.length && !stored.record.firstStartDue && empty?.length && kept?.length)
+    reporter.warn(
+      `A database starts empty in ${abridge(empty)}. first_start does not run, since ${abridge(kept)} has data.`,
+    )
 }
 
 export function tellOfPassedVariables({ reporter }: Run, { identity }: SiteFacts): void {

@@ -88,6 +88,9 @@ export function causeText(cause: Cause, list: (names: string[]) => string = abri
     case 'old-image':
       return `${list(cause.services)}: not on the current image`
     case 'changed':
+      // Another profile or selection is the same as a service that was added or removed.
+      if (cause.subject === 'service' && cause.change !== 'changed')
+        return `${cause.name} ${cause.change === 'new' ? 'was not part of the last up' : 'is no longer active'}`
       return `${SUBJECTS[cause.subject](cause.name)} ${CHANGES[cause.change]}`
     case 'key-changed':
       return `${KEY_PARTS[cause.part]} changed`

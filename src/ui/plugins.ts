@@ -51,5 +51,8 @@ export function sitePluginDocument({ name, locked, installed }: SitePlugin): obj
 }
 
 export function addedLines({ name, source }: Plugin): Line[] {
-  return [[GOOD, ` The plugin ${name} is ${source}. Make a site with: sitectl create ${name}`]]
+  return [
+    [GOOD, ` The plugin ${name} is ${source}. Make a site with: sitectl create ${name}`],
+    paint('dim', 'To move a site to this version, run there: sitectl upgrade'),
+  ]
 }

@@ -61,9 +61,11 @@ export function restoreResultLines(result: RestoreResult, dryRun: boolean): Line
   const { snapshot, plan, steps, outcome } = result
   if (dryRun) return [...restoreLines(result), '', ...planLines(steps)]
   const images = plan.otherImages.flatMap(({ service, image }) => ['--image', `${service}=${image}`])
+  const unmounted = plan.stores.filter(({ kind, inUse }) => kind === 'volume' && !inUse).map(({ name }) => name)
   return [
     [GOOD, ` Restored ${snapshot.name}: ${abridge(plan.stores.map(({ name }) => name))}`],
     ...mismatchLines(result),
+    ...(unmounted.length > 0 ? [paint('yellow', `Restored, but no service mounts it now: ${abridge(unmounted)}`)] : []),
     ...(outcome ? urlLines(outcome.urls) : []),
     ...plan.otherImages.map(({ service, image }) =>
       paint('yellow', `The site stays stopped: ${image} wrote this data, and ${service} now has another image.`),

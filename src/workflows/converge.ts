@@ -2,7 +2,6 @@ import { forgetCacheEntry } from '../cache/save.js'
 import { claimForReconcile } from '../reconcile/claim.js'
 import { foresee } from '../reconcile/foresee.js'
 import {
-  tellOfBlankOptions,
   tellOfMissingFiles,
   tellOfTakeover,
   tellOfUnappliedVolumes,
@@ -34,7 +33,6 @@ export async function converge(
   const plan = (observation: Observation, done: Step[] = []): Step[] =>
     makePlan(observation, options, [...earlier, ...done]).steps
   const { done, observation = claimed } = await runSteps(run, plan(claimed), plan)
-  tellOfBlankOptions(run)
   return { cache, steps: [...earlier, ...done], observation }
 }
 

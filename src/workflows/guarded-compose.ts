@@ -11,7 +11,7 @@ import { checkOwnership, checkWipesOwnData } from '../reconcile/guards.js'
 import { artifactCauses } from '../reconcile/plan/conditions.js'
 import { type Reporter, type Run, withSignal } from '../reconcile/run.js'
 import { runSteps } from '../reconcile/runner.js'
-import { getsSnapshots, snapshotBefore } from '../reconcile/snapshots/automatic.js'
+import { getsSnapshots, runsOtherServices, snapshotBefore } from '../reconcile/snapshots/automatic.js'
 import type { Artifact } from '../site/artifacts/kind.js'
 import { observeDeclaredArtifacts } from '../site/artifacts/observe.js'
 import { awaitsEnvFile } from '../site/artifacts/pending.js'
@@ -153,7 +153,9 @@ async function prepareRemoval(
   const wiped = typed.verb === 'down' ? present.filter(({ kind, external }) => kind !== 'folder' && !external) : mounted
   const kind =
     wipesData(typed) && wiped.length > 0 ? 'wipe' : mounted.some(({ database }) => database) ? 'down' : undefined
-  const restart = typed.verb !== 'down' || named.length > 0
+  const whole = bestModel(facts.identity.loaded)
+  const active = whole && activePart(whole, facts.identity.project.profiles)
+  const restart = typed.verb !== 'down' || named.length > 0 || runsOtherServices(facts, active)
   if (kind && getsSnapshots(run, facts))
     await runSteps(run, await snapshotBefore(run, { ...facts, survey }, { kind }, { restart }))
   return claims

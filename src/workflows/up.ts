@@ -1,6 +1,6 @@
 import { SitectlError } from '../lib/errors.js'
 import { fileDigest } from '../lib/fingerprint.js'
-import { tellOfUnappliedVolumes } from '../reconcile/notices.js'
+import { tellOfBlankOptions, tellOfUnappliedVolumes } from '../reconcile/notices.js'
 import { hintsFrom, type Observation } from '../reconcile/observe/observe.js'
 import { observeSite } from '../reconcile/observe/observe-site.js'
 import { type Outcome, outcomeOf } from '../reconcile/outcome.js'
@@ -56,6 +56,7 @@ export async function reconcile(whole: Run, options: ReconcileOptions): Promise<
 
 export function finish(run: Run, observation: Observation, plan: Plan): Outcome {
   tellOfUnappliedVolumes(run, observation)
+  tellOfBlankOptions(run)
   return outcomeOf(observation, plan)
 }
 

@@ -26,7 +26,7 @@ test('--setup-only stops after init, and the first up does the rest', async ({ s
   ).toEqual(['init'])
   expect(site.files()).toEqual(['.gitignore', 'compose.yaml', 'secrets', SECRET.path, 'sitectl.lock', 'sitectl.yaml'])
   expect(site.read('sitectl.yaml')).toBe('plugin: shop\ndefinition: large\n')
-  expect(site.read('.gitignore')).toContain(`/${SECRET.path}\n`)
+  expect(site.read('.gitignore')).toContain(`/${SECRET.path}\n/docker-compose.override.yml\n`)
   expect(await site.json('config get-contexts')).toMatchObject({
     'current-context': sandbox.name,
     contexts: [{ plugin: 'shop', 'project-dir': site.dir }],

@@ -272,3 +272,15 @@ test('a site that sitectl has never started has its password, its data and its s
   await site.compose('down')
   expect((await site.up()).kinds).toEqual(['up'])
 })
+
+test("a database's password file gets no new value under a new path", async ({ sandbox }) => {
+  const db = lockingDatabase('data', { environment: { POSTGRES_PASSWORD_FILE: '/run/secrets/password' } })
+  const site = await startWithRow(sandbox.site(lockingSite('data', {}, { db })))
+  const files = lockingSite('data', { init_artifacts: [{ ...SECRET, path: 'private/password' }] }, { db })
+  files['compose.yaml'].secrets.password.file = 'private/password'
+  site.write(files)
+  expect([(await site.failure('up')).code, site.has('private/password')]).toEqual(['SecretLost', false])
+  site.write({ 'private/password': site.read(SECRET.path) })
+  await site.up()
+  expect(await readRow(site)).toBe('precious')
+})

@@ -1,7 +1,16 @@
 import { cpSync, renameSync } from 'node:fs'
 import { expect } from 'vitest'
 import { test } from '../support/sandbox.js'
-import { freePort, idle, lockingSite, PGDATA, readRow, SECRET, startWithRow } from '../support/stacks.js'
+import {
+  freePort,
+  idle,
+  lockingDatabase,
+  lockingSite,
+  PGDATA,
+  readRow,
+  SECRET,
+  startWithRow,
+} from '../support/stacks.js'
 
 const running = async (sandbox) =>
   (await sandbox.docker('ps', '--format', '{{.Names}}', '--filter', `name=${sandbox.name}`)).split('\n').sort()
@@ -187,3 +196,21 @@ test("a database's renamed volume is named before the site starts empty", async 
   site.write(files)
   expect((await site.ok('up --dry-run')).stderr).toContain(`not gone: it is in ${sandbox.name}_data`)
 })
+
+test.for(['data', ''])(
+  'the data in "%s" is named after a rename, also if plain Compose ran first',
+  async (store, { sandbox }) => {
+    const site = await startWithRow(sandbox.site(lockingSite(store)))
+    const compose = { ...lockingSite(store)['compose.yaml'], volumes: { other: {} } }
+    site.write({
+      'compose.yaml': {
+        ...compose,
+        services: store ? { db: lockingDatabase('other') } : { postgres: lockingDatabase('') },
+      },
+    })
+    if (store) await site.compose('up -d')
+    const earlier = store ? `${sandbox.name}_data` : `db:${PGDATA}`
+    expect((await site.ok('up')).stderr).toContain(`The earlier data is not gone: it is in ${earlier},`)
+    expect((await site.ok('up --force')).stderr).not.toContain('starts empty')
+  },
+)

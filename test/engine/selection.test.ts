@@ -8,6 +8,7 @@ import {
   dockerfile,
   freePort,
   idle,
+  lockingDatabase,
   lockingSite,
   script,
 } from '../support/stacks.js'
@@ -55,6 +56,45 @@ test('a selection starts beside a database that it does not need', async ({ sand
   await site.ok('stop web')
   for (const service of ['web', 'tool']) await site.ok(['up', service])
   expect(await running(site)).toEqual(['db', 'tool', 'web'])
+})
+
+test('services outside a selection or profile run again after a snapshot or a restore', async ({ sandbox }) => {
+  delete sandbox.env.SITECTL_SNAPSHOTS
+  const port = await freePort()
+  const stats = lockingDatabase('stats', { profiles: ['stats'], ports: [`${port}:80`] })
+  const files = lockingSite('data', { first_start: ['true'] }, { second: lockingDatabase('second'), stats })
+  Object.assign(files['compose.yaml'].volumes, { second: {}, stats: {} })
+  const site = sandbox.site({ ...files, Dockerfile: dockerfile(sandbox.name) })
+  await site.ok('up stats')
+  expect((await site.ok('up')).stderr).not.toContain('Warning')
+  expect((await site.json('ports')).ports).toMatchObject([{ service: 'stats', published: port }])
+  expect((await site.ok('up --profile stat')).stderr).toContain('No service has the profile "stat". There is: stats')
+  expect((await site.json('up stats')).steps[0].cause).toMatch(/^stats was not part of the last up(?!.*configuration)/)
+
+  await sandbox.docker('build', '-t', `${sandbox.name}-other`, site.dir)
+  await site.ok(`image set --image second=${sandbox.name}-other`)
+  expect(kindsOf(await site.json('up second'))).toEqual(['snapshot', 'up'])
+  expect(await running(site)).toEqual(['db', 'second', 'stats'])
+  await site.ok('snapshot save all')
+  await site.ok('snapshot restore all --yes')
+  expect(await running(site)).toEqual(['db', 'second', 'stats'])
+  await site.compose('rm -sf second')
+  await sandbox.docker('volume', 'rm', `${sandbox.name}_second`)
+  expect((await site.ok('up')).stderr).toContain('first_start does not run')
+  await site.ok('down -v')
+  expect(await running(site)).toEqual(['stats'])
+})
+
+test('a selection gets the image that another service builds', async ({ sandbox }) => {
+  const image = `${sandbox.name}-app:dev`
+  const services = { app: built({ image }), worker: idle({ image, pull_policy: 'never' }) }
+  const site = sandbox.site({
+    'sitectl.yaml': definition(),
+    'compose.yaml': { services },
+    'app/Dockerfile': dockerfile(),
+  })
+  await site.ok('up worker')
+  expect(await running(site)).toEqual(['worker'])
 })
 
 test('first_start runs on new data only, until it succeeds', async ({ sandbox }) => {

@@ -290,3 +290,17 @@ test('a database that another project starts on the same volume ends the hit', a
   await site.compose(`-p ${sandbox.name}-other -f other.yaml up -d`)
   expect((await site.failure('up')).code).toBe('StoreInUse')
 })
+
+test("a copy's committed ports are named, with a way out that works", async ({ sandbox }) => {
+  const port = await freePort()
+  const files = { 'sitectl.yaml': definition(), 'compose.yaml': { services: { web: idle({ ports: [`${port}:80`] }) } } }
+  const [first, second, third] = [files, files, {}].map((each, at) => sandbox.site(each, `${sandbox.name}-${at}`))
+  await first.up()
+  await second.up()
+  for (const args of ['init -q', 'add -A', 'commit -qm all', ['clone', '-q', '.', third.dir]]) await second.git(args)
+  const { code, advice } = await third.failure('up')
+  expect(code).toBe('LocalSettingsTracked')
+  await third.spawn('sh', ['-c', advice[0].split('that: ')[1]])
+  const urls = await Promise.all([first, second, third].map(async (site) => (await site.up()).urls[0].url))
+  expect(new Set(urls).size).toBe(3)
+})

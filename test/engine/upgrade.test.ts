@@ -38,7 +38,7 @@ test('a site outlives its plugin, and takes a new release only through upgrade',
   const teammate = sandbox.site({}, `${sandbox.name}-mate`)
   for (const name of ['compose.yaml', 'sitectl.yaml', 'sitectl.lock']) teammate.write({ [name]: site.read(name) })
   const env = { SITECTL_DATA_DIR: `${sandbox.root}/other-data`, SITECTL_CONFIG_DIR: `${sandbox.root}/other-config` }
-  expect((await teammate.ok('up', { env })).stderr).toContain('requires a value for MAIL')
+  for (const _round of [1, 2]) expect((await teammate.ok('up', { env })).stderr).toContain('requires a value for MAIL')
   const install = 'sitectl plugins link FOLDER (it was linked from a folder; ask whoever made the site for wiki 1.0.0)'
   expect(await teammate.run('hello', { env })).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(install) })
   expect((await teammate.json('doctor', { env })).checks.at(-1)).toMatchObject({

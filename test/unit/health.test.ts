@@ -82,6 +82,8 @@ test.for([
   [[143, 1], 'stopped stopped'],
   [[1, 3], 'exited exited'],
   [[0, undefined], 'exited running'],
+  [[143, undefined], 'stopped running'],
+  [[137, undefined], 'exited running'],
 ])('services that ended with %j are %s', ([codes, expected]) => {
   const containers = codes.map((exitCode, index) =>
     container(`s${index}`, exitCode === undefined ? {} : { state: 'exited', exitCode }),

@@ -166,3 +166,17 @@ test.for(['registry', 'file', 'url', 'linked', 'bundled', 'executable', undefine
     expect(/install (sitectl-)?wiki/.test(advice)).toBe(from === 'registry')
   },
 )
+
+test('a secret that the new release no longer lists stays out of git', async ({ sandbox }) => {
+  const { site, release } = await lockedSite(sandbox, {})
+  const releaseWith = async (version, folder) => {
+    const init_artifacts = [{ path: `${folder}/password`, value_from: 'RandomSecret' }]
+    release(version, { _gitignore: `/${folder}/\n` }, [{ name: 'small', init_artifacts }])
+    await site.ok('upgrade --yes')
+  }
+  await releaseWith('2.0.0', 'secrets')
+  site.write({ 'secrets/password': 'live' })
+  await site.git('init -q')
+  await releaseWith('3.0.0', 'private')
+  expect((await site.git('status --porcelain')).stdout).not.toContain('secrets')
+})

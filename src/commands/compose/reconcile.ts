@@ -25,7 +25,7 @@ export default class Reconcile extends CheckoutCommand {
   }
   static override flags = {
     profile: Flags.string({
-      description: 'Also start the services of this profile.',
+      description: 'Also start the services of this profile. It replaces COMPOSE_PROFILES.',
       helpValue: 'NAME',
       multiple: true,
       multipleNonGreedy: true,

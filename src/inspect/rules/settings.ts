@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import { envFiles } from '../../compose/files.js'
 import { type Model, mountedHostPaths } from '../../compose/model.js'
 import { openProject } from '../../compose/project.js'
 import { isWithin, shortPath, statIfPresent } from '../../lib/files.js'
@@ -6,6 +7,7 @@ import { groupBy, unique, uniqueBy } from '../../lib/lists.js'
 import { abridge, holdsSecret } from '../../lib/text.js'
 import { generatedKeysOf } from '../../plugins/artifact-schema.js'
 import { databasesOf } from '../../site/data/databases.js'
+import type { Site } from '../../site/site.js'
 import {
   type EnvKey,
   envKeysIn,
@@ -34,13 +36,16 @@ const OWN_ADDRESS = /(^|_)(DOMAIN|HOSTNAME|(BASE|APP|SITE|PUBLIC|ROOT|EXTERNAL)_
 const ENV_NAME = /(^|[./])env\b/
 const MOST_NEEDED = 8
 
-export function requiredVariable({ unset }: Preview): RuleResult[] {
+export function requiredVariable({ unset }: Preview, { checkout, definition }: Site): RuleResult[] {
+  const paths = envFiles(checkout).map((file) => shortPath(checkout.dir, file))
+  const isUsed = (path: string): boolean =>
+    Boolean(statIfPresent(resolve(checkout.dir, path)) || definition.init_artifacts?.some((each) => each.path === path))
   return unset.map(({ name, keys }) => ({
     severity: 'error',
     rule: 'compose-invalid',
     at: keys,
     message: `The Compose files require the variable ${name}, which has no value.`,
-    fix: 'Set it in .env.',
+    fix: `Set it in ${paths.findLast(isUsed) ?? paths[0]}.`,
   }))
 }
 

@@ -2,6 +2,7 @@ import { loadProject } from '../../compose/load.js'
 import { selectedPart } from '../../compose/model.js'
 import { openProject } from '../../compose/project.js'
 import { withExamples } from '../../site/artifacts/pending.js'
+import { checkOwnValuesUntracked } from '../../site/own-values/tracked.js'
 import type { OwnValues, Uses } from '../../state/own-values.js'
 import type { Surveyed } from '../observe/observe.js'
 import { dataSteps } from '../plan/plan.js'
@@ -51,6 +52,7 @@ export async function chooseMoves(run: Run, observation: Surveyed, options: Reco
   const names = await moveObjectNames(situation)
   const ports = options.setupOnly && !options.copyOf ? [] : await movePorts(situation, project, steps)
   const moves = [...names, ...moveSubnets(situation, names), ...ports]
+  if (named.moves.length + moves.length > 0) await checkOwnValuesUntracked(identity.project)
   return {
     moves: [...named.moves, ...moves],
     own: moves.reduce(withMove, named.own),

@@ -7,6 +7,8 @@ import type { Engine } from '../../docker/engine.js'
 import { inspectImages } from '../../docker/images.js'
 import { realPathIfReachable } from '../../lib/files.js'
 import { unique } from '../../lib/lists.js'
+import { servicesMounting } from '../../site/data/mounting.js'
+import type { DataStore } from '../../site/data/stores.js'
 import { type DataSurvey, surveyData } from '../../site/data/survey.js'
 import type { SiteFacts } from '../../site/facts.js'
 import { originsOf } from '../../site/identity/folders.js'
@@ -27,6 +29,8 @@ export interface StartSurvey extends DataSurvey {
   goneFolders: string[]
   /** Where their images ask for volumes, for the services that have left one behind. Absent for a missing image. */
   imageVolumes: Map<string, string[]>
+  /** The databases' volumes that no service of any profile mounts now. */
+  dropped: DataStore[]
 }
 
 export async function surveyForStart(
@@ -51,6 +55,7 @@ export async function surveyForStart(
     formerContainers: identity.provisional ? [] : alive.filter(isFormer),
     goneFolders: withoutRecords(Object.keys(origins).filter((folder) => origins[folder] === 'gone')),
     imageVolumes: await findImageVolumes(engine, facts, data),
+    dropped: await findDropped(facts, data),
   }
 }
 
@@ -66,6 +71,18 @@ async function findStrays({ identity: { project, loaded, provisional }, live }: 
   if (!possible.some(({ role }) => role === 'replica')) return possible
   const whole = await loadAllProfiles(project)
   return whole ? possibleStrays(whole, possible) : []
+}
+
+async function findDropped({ identity }: SiteFacts, { stores }: DataSurvey): Promise<DataStore[]> {
+  const { name, project, loaded } = identity
+  // An orphan still holds its anonymous volume.
+  const isUnused = ({ inUse, mount }: DataStore): boolean => (mount ? !loaded?.model?.services[mount.service] : !inUse)
+  const unused = stores.filter(
+    (each) =>
+      each.kind !== 'folder' && each.database && each.project === name && each.state === 'present' && isUnused(each),
+  )
+  const whole = unused.length > 0 ? await loadAllProfiles(project) : undefined
+  return whole ? unused.filter((store) => servicesMounting(whole, store, project.dir).length === 0) : []
 }
 
 /** A file that is gone was the project's own, on another branch or under another name. */

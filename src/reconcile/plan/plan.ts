@@ -6,7 +6,7 @@ import { isDisplaced } from '../../site/images/builds.js'
 import type { Cause, ReceiptSubject } from '../causes.js'
 import type { Observation } from '../observe/observe.js'
 import { possibleStrays } from '../observe/start-survey.js'
-import { automaticStep } from '../snapshots/automatic.js'
+import { automaticStep, runsOtherServices } from '../snapshots/automatic.js'
 import { snapshotReasons } from '../snapshots/reasons.js'
 import type { InitStep, ReconcileOptions, Step, UpStep } from '../steps/step.js'
 import { buildStep, servicesBuiltBy } from './build-step.js'
@@ -48,7 +48,8 @@ export function makePlan(observation: Observation, options: ReconcileOptions, do
   // Init commands may start a database. Otherwise, a build that fails leaves the running containers alone.
   const runsCommands = init.some(({ commands }) => commands.list.length > 0)
   const reasons = survey ? snapshotReasons(observation, survey.stores, building) : []
-  const snapshot = automaticStep(observation.savable, reasons, runsCommands).filter(isDue)
+  const restart = runsCommands || runsOtherServices(observation, observation.wanted.model)
+  const snapshot = automaticStep(observation.savable, reasons, restart).filter(isDue)
   const first = runsCommands
     ? [...naming, ...snapshot, ...data, ...init, ...build]
     : [...naming, ...init, ...build, ...(options.setupOnly ? [] : [...snapshot, ...data])]

@@ -10,6 +10,8 @@ import { isWantedReplica } from '../../site/health/health.js'
 import type { Cause, ReceiptSubject } from '../causes.js'
 import { hintsFrom, type Observation } from '../observe/observe.js'
 
+type Change = Extract<Cause, { kind: 'changed' }>
+
 /** In a receipt that vouches for some services only. */
 const PARTIAL = 'partial'
 
@@ -61,7 +63,7 @@ export function changesSince(observation: Observation): Cause[] {
   }
   const followsFromModel = (subject: string, name: string): boolean =>
     subject in used && !(used[subject]?.includes(name) && Object.hasOwn(entry.receipt[subject] ?? {}, name))
-  const changesOf = ([subject, now]: [string, Record<string, string>]): Cause[] => {
+  const changesOf = ([subject, now]: [string, Record<string, string>]): Change[] => {
     const then = entry.receipt[subject] ?? {}
     return unique([...Object.keys(now), ...(wanted.services ? [] : Object.keys(then))])
       .filter((name) => now[name] !== then[name] && !followsFromModel(subject, name))
@@ -72,12 +74,21 @@ export function changesSince(observation: Observation): Cause[] {
         change: !Object.hasOwn(now, name) ? 'gone' : Object.hasOwn(then, name) ? 'changed' : 'new',
       }))
   }
+  const changes = Object.entries(receiptOf(observation)).flatMap(changesOf)
+  // With other services, Compose lists other volumes and networks, and the receipt other containers.
+  const others = changes
+    .filter(({ subject, change }) => subject === 'service' && change !== 'changed')
+    .map(({ name }) => name)
+  const followsFromServices = ({ subject, name }: Change): boolean =>
+    subject === 'project'
+      ? others.length > 0
+      : subject === 'container' && live.containers.some((each) => each.name === name && others.includes(each.service))
   return [
     ...(Math.abs(live.at - entry.markedAt) > CACHE_LIFETIME_MS ? [{ kind: 'entry-expired' } as const] : []),
     ...parts
       .filter((part) => entry.key[part] !== wanted.key[part])
       .map((part): Cause => ({ kind: 'key-changed', part })),
-    ...Object.entries(receiptOf(observation)).flatMap(changesOf),
+    ...changes.filter((each) => !followsFromServices(each)),
   ]
 }
 

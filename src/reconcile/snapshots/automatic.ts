@@ -1,3 +1,5 @@
+import type { Model } from '../../compose/model.js'
+import { isAlive } from '../../docker/containers.js'
 import { hasData } from '../../site/data/emptiness.js'
 import type { DataSurvey } from '../../site/data/survey.js'
 import type { SiteFacts } from '../../site/facts.js'
@@ -31,6 +33,11 @@ export async function automaticContents(
   const contents = contentsOf(facts, survey, run.site.definition)
   const present = contents.stores.filter(({ state }) => state === 'present')
   return (await hasData(run, present)) ? contents : undefined
+}
+
+/** Whether a service runs that a command on this model would not touch, as one of another profile or selection. */
+export function runsOtherServices({ live }: SiteFacts, model: Model | undefined): boolean {
+  return live.containers.some((each) => each.role === 'replica' && isAlive(each) && !model?.services[each.service])
 }
 
 /** `restart` is off where the next step stops or replaces those containers anyway. */

@@ -57,7 +57,7 @@ export function secretLostError(
   })
 }
 
-/** For keys that the definition has gained, and that a database with older data would take for its password. */
+/** For keys and files that the definition has gained, and that a database with older data would take for its password. */
 export function passwordUnknownError(keys: Credential[], data: DataStore[], name: string | undefined): SitectlError {
   const labels = keys.map(credentialLabel).join(', ')
   return new SitectlError(`There is no value for ${labels}, and a new one would not open the database's data.`, {

@@ -1,4 +1,4 @@
-import { basename } from 'node:path'
+import { basename, posix } from 'node:path'
 import { backingFiles, type Model, type Service } from '../../compose/model.js'
 import { shortPath } from '../../lib/files.js'
 import { digest, fileDigest } from '../../lib/fingerprint.js'
@@ -56,6 +56,23 @@ export function dataWithPassword(
     const variables = Object.entries(model.services[database]?.environment ?? {})
     const hasOne = variables.some(([name, value]) => isOwnPassword(name) && matches(name, value ?? ''))
     return (hasOne && presentStore(stores, store)) || []
+  })
+}
+
+/** The data of the databases that read their password from this file. */
+export function dataWithPasswordFile(dir: string, model: Model, stores: DataStore[], file: string): DataStore[] {
+  return databasesIn(dir, model).flatMap(({ database, store }) => {
+    const { environment = {}, secrets = [], volumes = [] } = model.services[database] ?? {}
+    const places = [
+      ...secrets.flatMap(({ source, target = source }) =>
+        model.secrets?.[source]?.file === file ? [posix.resolve('/run/secrets', target)] : [],
+      ),
+      ...volumes.flatMap(({ source, target }) => (source === file ? [target] : [])),
+    ]
+    const reads = Object.entries(environment).some(
+      ([name, value]) => OWN_PASSWORD.test(name) && places.includes(value ?? ''),
+    )
+    return (reads && presentStore(stores, store)) || []
   })
 }
 

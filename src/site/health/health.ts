@@ -76,7 +76,9 @@ export function assessHealth(facts: HealthFacts): ServiceHealth[] {
     const [worst] = verdicts.sort((a, b) => WORST_FIRST.indexOf(a.status) - WORST_FIRST.indexOf(b.status))
     return worst ? [{ service, ...(hook ?? worst) }] : []
   })
-  return facts.starting || !wasStopped(services, facts) ? services : services.map(asStopped)
+  if (facts.starting) return services
+  const isStopped = wasStopped(services, facts)
+  return services.map((each) => (isStopped || wasAskedToEnd(each) ? asStopped(each) : each))
 }
 
 export function isFine({ status }: ServiceHealth): boolean {
@@ -129,6 +131,11 @@ function wasStopped(services: ServiceHealth[], { containers, oneShots }: HealthF
     failed.some(endedOnSignal) &&
     failed.every((each) => endedOnSignal(each) || (each.reason.kind === 'exited' && !oneShots.includes(each.service)))
   )
+}
+
+/** 143 is the code of SIGTERM, which `stop` sends. A kill may as well come from a lack of memory. */
+function wasAskedToEnd({ reason }: ServiceHealth): boolean {
+  return reason.kind === 'exited' && reason.code === 143
 }
 
 function asStopped(health: ServiceHealth): ServiceHealth {

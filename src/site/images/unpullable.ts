@@ -15,7 +15,9 @@ export function unpullableImages(
     return { service, image, isNeeded: replicaCount(config) > 0, canGet: isBuilt || config.pull_policy !== 'never' }
   })
   const plainName = (image: string): string => image.replace(/:latest$/, '')
-  const coming = new Set(services.filter(({ canGet }) => canGet).map(({ image }) => plainName(image)))
+  // In a selection, a service that is left out may be the one that builds it.
+  const built = live.builds.filter(({ policy }) => policy !== 'Never')
+  const coming = new Set([...services.filter(({ canGet }) => canGet), ...built].map(({ image }) => plainName(image)))
   return services
     .filter(({ image, isNeeded }) => isNeeded && !live.images.has(image) && !coming.has(plainName(image)))
     .map(({ service, image }) => ({ service, image }))

@@ -18,7 +18,7 @@ import { readConfig } from '../../state/contexts.js'
 import { SITE_FILE } from '../../state/files.js'
 import { withCheckoutLock } from '../../state/lock.js'
 import { type FileSource, fetchFiles, fileSourceOf, lastingFlags, type SourceFlags } from './fetch-files.js'
-import { ignoreArtifacts } from './ignore-artifacts.js'
+import { futureLocalSettings, ignoreArtifacts } from './ignore-artifacts.js'
 import { entriesOf, notEmptyError } from './new-folder.js'
 import { defaultsOf, type Values } from './options.js'
 import { takePluginChanges } from './resume.js'
@@ -67,7 +67,7 @@ export async function createCheckout(request: CreateRequest, note: (message: str
   const site = await loadSite(checkout)
   const { values: given, definition } = request
   await withCheckoutLock(checkout, note, () => writeOptions(site, { given, defaults: defaultsOf(definition), resumed }))
-  await ignoreArtifacts(site.checkout, site.definition)
+  await ignoreArtifacts(site.checkout, site.definition, futureLocalSettings(site.checkout))
   return checkout
 }
 

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
+import { activePart } from '../../compose/model.js'
 import { openProject } from '../../compose/project.js'
 import { isAlive } from '../../docker/containers.js'
 import { repositoryOf } from '../../docker/image-reference.js'
@@ -17,6 +18,7 @@ import type { Outcome } from '../../reconcile/outcome.js'
 import { nameSteps } from '../../reconcile/plan/preparation.js'
 import { type Run, withSignal } from '../../reconcile/run.js'
 import { runSteps } from '../../reconcile/runner.js'
+import { withSelection } from '../../reconcile/selection.js'
 import { snapshotBefore } from '../../reconcile/snapshots/automatic.js'
 import { type DataElsewhere, deletedEarlier, writtenByTodaysImages } from '../../reconcile/snapshots/other-snapshots.js'
 import { notStartedWarning } from '../../reconcile/snapshots/pause.js'
@@ -26,6 +28,7 @@ import { observeDeclaredArtifacts } from '../../site/artifacts/observe.js'
 import { withExamples } from '../../site/artifacts/pending.js'
 import { libraryOf } from '../../site/data/library.js'
 import { mountsStore } from '../../site/data/mounting.js'
+import { isWantedReplica } from '../../site/health/health.js'
 import { bestModel, modelOf } from '../../site/identity/identify.js'
 import { findSnapshot, listSnapshots, type Snapshot, setKept } from '../../snapshots/library.js'
 import { verifySnapshot } from '../../snapshots/restore.js'
@@ -64,6 +67,7 @@ export type RestoreResult = RestorePreview & { outcome?: Outcome }
 export async function restoreSite(run: Run, options: RestoreOptions): Promise<RestoreResult> {
   if (options.dryRun) return (await prepare(run, options)).preview
   checkNotNested(run.site)
+  let others: string[] = []
   const result = await withCheckoutLock(
     run.site.checkout,
     run.reporter.note,
@@ -79,18 +83,34 @@ export async function restoreSite(run: Run, options: RestoreOptions): Promise<Re
         ...(preview.fitting ? [preview.fitting] : []),
       ])
         setKept(library, name, true)
+      others = runningInOtherProfiles(facts)
       const { done } = await runSteps(locked, preview.steps)
       setKept(library, preview.snapshot.name, preview.plan.skipped.length > 0)
       if (preview.plan.otherImages.length > 0 || !run.site.managed) return { ...preview, steps: done }
       // Another snapshot now would be the one that the next undo restores.
-      const { observation, ...plan } = await startRestored(run, preview.snapshot, async () =>
-        converge(locked, await observeSite(locked), { noSnapshot: true, waitSeconds: options.waitSeconds }, done),
-      )
-      return { ...preview, steps: plan.steps, outcome: finish(run, observation, plan) }
+      const start = (part: Run, earlier?: DoneStep[]): ReturnType<typeof converge> =>
+        startRestored(run, preview.snapshot, async () =>
+          converge(part, await observeSite(part), { noSnapshot: true, waitSeconds: options.waitSeconds }, earlier),
+        )
+      const { observation, cache, steps: first } = await start(locked, done)
+      const more = others.length > 0 ? await start(await withSelection(locked, { services: others })) : undefined
+      const steps = [...first, ...(more?.steps ?? [])]
+      return { ...preview, steps, outcome: finish(run, observation, { cache, steps }) }
     },
   )
   if (result.outcome || result.plan.otherImages.length > 0) return result
-  return { ...result, outcome: await startRestored(run, result.snapshot, () => bareUp(run, {})) }
+  const outcome = await startRestored(run, result.snapshot, () => bareUp(run, {}))
+  if (others.length > 0) await startRestored(run, result.snapshot, () => bareUp(run, { services: others }))
+  return { ...result, outcome }
+}
+
+/** A restore may stop these, and a plain up would not start them again. */
+function runningInOtherProfiles({ identity, live }: RestoreFacts): string[] {
+  const whole = bestModel(identity.loaded)
+  if (!whole) return []
+  const active = activePart(whole, identity.project.profiles)
+  const running = live.containers.filter((each) => isAlive(each) && isWantedReplica(each, whole))
+  return unique(running.filter((each) => !isWantedReplica(each, active)).map(({ service }) => service))
 }
 
 /** Its failure must not read as if the restore had failed. */

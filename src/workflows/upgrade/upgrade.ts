@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs'
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
@@ -6,10 +6,12 @@ import writeFileAtomic from 'write-file-atomic'
 import { isMap, isScalar, stringify } from 'yaml'
 import { SitectlError } from '../../lib/errors.js'
 import { fileError, statIfPresent } from '../../lib/files.js'
+import { excludeFromGit } from '../../lib/git-exclude.js'
 import { escapeRegExp } from '../../lib/text.js'
 import { invalidFile, readTextFile } from '../../lib/text-file.js'
 import { parseYaml } from '../../lib/yaml-file.js'
 import { LOCK_FILE, lockText, type PluginLock } from '../../plugins/lock-file.js'
+import { filesWithGeneratedValues } from '../../site/artifacts/kinds.js'
 import { readSiteFile, withAdditions } from '../../site/site.js'
 import type { Checkout } from '../../state/checkout.js'
 import { SITE_FILE } from '../../state/files.js'
@@ -60,8 +62,12 @@ function checkUnchanged({ comparison, files }: UpgradePlan): void {
 }
 
 /** Each file is replaced whole, and the lock last: until then its hashes still tell which files were edited. */
-async function apply(checkout: Checkout, { files, to, newOptions }: UpgradePlan): Promise<void> {
+async function apply(checkout: Checkout, { files, from, to, newOptions }: UpgradePlan): Promise<void> {
   const { dir } = checkout
+  // The new .gitignore may not cover a secret that the definition no longer lists.
+  await excludeFromGit(
+    filesWithGeneratedValues(dir, from?.definition.init_artifacts).filter((file) => existsSync(file)),
+  )
   for (const change of files) {
     checkout.signal?.throwIfAborted()
     if (change.action === 'remove') await changeFile(join(dir, change.path), (file) => removeFile(dir, file))

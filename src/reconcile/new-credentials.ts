@@ -1,3 +1,4 @@
+import { resolve } from 'node:path'
 import { referenceTo } from '../compose/env-file.js'
 import { loadProject } from '../compose/load.js'
 import { withVariables } from '../compose/project.js'
@@ -5,14 +6,14 @@ import { unique } from '../lib/lists.js'
 import type { Credential } from '../site/artifacts/kind.js'
 import { passwordUnknownError } from '../site/data/credentials.js'
 import { hasData } from '../site/data/emptiness.js'
-import { dataWithPassword } from '../site/data/passwords.js'
+import { dataWithPassword, dataWithPasswordFile } from '../site/data/passwords.js'
 import type { DataStore } from '../site/data/stores.js'
 import type { SiteFacts } from '../site/facts.js'
 import { bestModel } from '../site/identity/identify.js'
 import type { Run } from './run.js'
 
-/** A key that the site has never had is harmless to generate, unless a database with data would take it for its password. */
-export async function checkNewKeys(
+/** A key or file that the site has never had is harmless to generate, unless a database with data would take it for its password. */
+export async function checkNewCredentials(
   run: Run,
   { identity }: SiteFacts,
   keys: Credential[],
@@ -25,8 +26,9 @@ export async function checkNewKeys(
   const markers = Object.fromEntries(names.map((name) => [name, `\${${name}}`]))
   const model = bestModel(await loadProject(withVariables(project, markers)))
   if (!model) return
-  const dataOf = ({ key }: Credential): DataStore[] => {
-    if (!key || !names.includes(key.name)) return []
+  const dataOf = ({ key, path }: Credential): DataStore[] => {
+    if (!key) return dataWithPasswordFile(project.dir, model, stores, resolve(project.dir, path))
+    if (!names.includes(key.name)) return []
     const reference = referenceTo(key.name)
     return dataWithPassword(
       project.dir,
