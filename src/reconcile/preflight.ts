@@ -3,6 +3,7 @@ import { checkCanHoldSecrets, checkWritable } from '../site/artifacts/write.js'
 import { checkPluginDir } from '../site/plugin-dir.js'
 import { checkCanStart } from './blockers/check.js'
 import { checkCredentials, checkNoUnfinishedRestore, checkOwnership, checkStoresFree } from './guards.js'
+import { checkNameNotLost } from './lost-name.js'
 import type { Observation, Surveyed } from './observe/observe.js'
 import { servicesBuiltBy } from './plan/build-step.js'
 import { dataSteps, makePlan } from './plan/plan.js'
@@ -20,6 +21,7 @@ export async function preflight(run: Run, observation: Surveyed, options: Reconc
   if (!identity.provisional && wanted.model) {
     checkStoresFree(observation, survey, wanted.model, [...nameSteps(survey), ...dataSteps(observation, options)])
   }
+  await checkNameNotLost(run, observation, survey)
   // Until a fresh checkout has its env file, the data under today's name may be anybody's. Init looks again.
   const hasKnownData = !identity.provisional || observation.stored.record.project !== undefined
   if (!options.newSecrets && hasKnownData) await checkCredentials(run, observation, survey.stores)

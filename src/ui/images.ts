@@ -2,6 +2,7 @@ import { labelOf, type Target } from '../compose/local-settings/images.js'
 import type { ImageList, Values } from '../inspect/images/list-images.js'
 import type { Change } from '../inspect/images/values.js'
 import { unique } from '../lib/lists.js'
+import { commandText } from '../lib/text.js'
 import type { Dialogue } from '../workflows/images/edit.js'
 import { type Line, paint, type Span } from './output.js'
 import type { Progress } from './progress.js'
@@ -20,9 +21,11 @@ export function changeLines(changes: Change[], managed: boolean): Line[] {
   if (changes.length === 0) return []
   // Only reconcile notices a changed build arg; Compose itself keeps the old image.
   const flags = !managed && changes.some(({ arg }) => arg !== undefined) ? ' --build' : ''
+  // A plain up may pass over a profile's service.
+  const named = changes.some(({ profiles }) => profiles) ? unique(changes.map(({ service }) => service)) : []
   return [
     ...changes.map(({ service, arg, from, to }) => [`  ${service} ${arg ?? 'image'}: `, cell(from), ' → ', cell(to)]),
-    `Apply it with: sitectl up${flags}`,
+    `Apply it with: ${commandText(['sitectl', 'up', ...named])}${flags}`,
   ]
 }
 

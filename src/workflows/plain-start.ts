@@ -96,7 +96,7 @@ async function snapshotSteps(
     run.engine,
     [...databasesOf(selected).keys()].map((name) => imageName(selected, name, settings)),
   )
-  const services = databasesOnNewImage({ ...facts, live: { ...facts.live, images } }, survey.stores, selected)
+  const services = databasesOnNewImage({ ...facts, live: { ...facts.live, images } }, survey, selected)
   return services.length > 0 ? save({ kind: 'image', services }) : []
 }
 

@@ -109,6 +109,18 @@ test("undo in a copy brings back the keys of another branch, beside the copy's o
   expect([valuesOf(second), second.mode('.env'), await opens(second)]).toEqual([before, 0o600, 'yes'])
 })
 
+test('a lost env file that named the project stops an up and a restore', async ({ sandbox }) => {
+  const site = sandbox.site({ ...siteFiles(), '.env': `COMPOSE_PROJECT_NAME=${sandbox.name}-team\n` })
+  await site.up()
+  await site.ok('snapshot save one')
+  site.remove('.env')
+  expect((await site.failure('snapshot restore one --yes')).code).toBe('ProjectNameLost')
+  const { advice } = await site.failure('up --new-secrets')
+  await site.spawn('sh', ['-c', `${advice[0].split('again: ')[1]} && echo ${advice[1].split('in it: ')[1]} >> .env`])
+  await site.ok('snapshot restore one --yes')
+  expect([await opens(site), await sandbox.list('volume')]).toEqual(['yes', [`${sandbox.name}-team_data`]])
+})
+
 test('a teardown keeps generated keys while their data survives', async ({ sandbox }) => {
   const site = sandbox.site(siteFiles(undefined, { db: database('./pgdata') }))
   await site.up()

@@ -343,6 +343,11 @@ test.for([
     ['DB_PASSWORD'],
   ],
   ['DB_PASSWORD=secret\nURL=pg://a:secret@db', undefined],
+  [
+    'STATS_DB_PASSWORD=',
+    ['STATS_DB_PASSWORD'],
+    { db: postgres('fixed'), olap: { ...postgres('${STATS_DB_PASSWORD:?}'), volumes: [PGDATA], profiles: ['x'] } },
+  ],
   ['DB_PASSWORD=secret', undefined, { api: idle({ command: ['api', '--db-password=secret'] }) }],
   [
     'DB_PASSWORD=secret',

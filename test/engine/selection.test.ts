@@ -56,6 +56,10 @@ test('a selection starts beside a database that it does not need', async ({ sand
   await site.ok('stop web')
   for (const service of ['web', 'tool']) await site.ok(['up', service])
   expect(await running(site)).toEqual(['db', 'tool', 'web'])
+
+  const renamed = lockingSite('data')['compose.yaml']
+  site.write({ 'compose.yaml': { ...renamed, services: { pg: renamed.services.db } } })
+  expect((await site.failure('up pg')).advice).toEqual([expect.stringContaining(`docker stop ${sandbox.name}-db-1`)])
 })
 
 test('services outside a selection or profile run again after a snapshot or a restore', async ({ sandbox }) => {
@@ -72,6 +76,7 @@ test('services outside a selection or profile run again after a snapshot or a re
   expect((await site.json('up stats')).steps[0].cause).toMatch(/^stats was not part of the last up(?!.*configuration)/)
 
   await sandbox.docker('build', '-t', `${sandbox.name}-other`, site.dir)
+  expect((await site.ok('image set --tag stats=latest')).stdout).toContain('Apply it with: sitectl up stats')
   await site.ok(`image set --image second=${sandbox.name}-other`)
   expect(kindsOf(await site.json('up second'))).toEqual(['snapshot', 'up'])
   expect(await running(site)).toEqual(['db', 'second', 'stats'])
@@ -199,4 +204,13 @@ test('a job that may exit is waited for once it has failed', async ({ sandbox })
   await site.exec('job', 'touch /tmp/go')
   await sandbox.docker('wait', `${sandbox.name}-job-1`)
   expect((await site.failure('up')).message).toContain('job: exited with code 3')
+})
+
+test('databases that plain Compose has left are saved once, however they are started', async ({ sandbox }) => {
+  delete sandbox.env.SITECTL_SNAPSHOTS
+  const files = lockingSite('data', {}, { second: lockingDatabase('second') })
+  files['compose.yaml'].volumes.second = {}
+  const site = sandbox.site({ ...files, 'secrets/password': 'by-hand' })
+  for (const args of ['up -d', 'down']) await site.compose(args)
+  expect([kindsOf(await site.json('up db')), (await site.up()).kinds]).toEqual([['snapshot', 'up'], ['up']])
 })

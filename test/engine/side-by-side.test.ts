@@ -185,7 +185,7 @@ test('UDP, a range and a port of an inactive service move, and stay moved until 
   await site.compose('up -d tool')
   await site.up()
   const { ports } = await site.json('ports')
-  expect(ports.filter(({ declared, published }) => declared === published)).toEqual([])
+  expect(ports.filter(({ declared, published }) => declared === published)).toMatchObject([{ service: 'tool' }])
   expect(ports[2].published - ports[1].published).toBe(1)
   expect((await plainModel(site)).services.web.ports.map(({ host_ip, protocol }) => host_ip ?? protocol)).toEqual([
     'udp',

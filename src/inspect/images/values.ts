@@ -7,6 +7,8 @@ import type { View } from './models.js'
 export interface Change extends Target {
   from: string | null
   to: string | null
+  /** Only for a service that has some. */
+  profiles?: string[]
 }
 
 export function valueIn(view: View | undefined, { service, arg }: Target): string | null {
@@ -40,9 +42,8 @@ export function distinctTargets(targets: Target[]): Target[] {
 export function changesBetween(before: View, after: View): Change[] {
   return distinctTargets([...targetsIn(before), ...targetsIn(after)]).flatMap((target) => {
     if (valueIn(before, target) === valueIn(after, target)) return []
-    return [
-      { ...target, from: masked(target, usedValue(before, target)), to: masked(target, usedValue(after, target)) },
-    ]
+    const [from, to] = [masked(target, usedValue(before, target)), masked(target, usedValue(after, target))]
+    return [{ ...target, from, to, profiles: after.services.get(target.service)?.profiles }]
   })
 }
 

@@ -7,12 +7,14 @@ import type { Engine } from '../../docker/engine.js'
 import { inspectImages } from '../../docker/images.js'
 import { realPathIfReachable } from '../../lib/files.js'
 import { unique } from '../../lib/lists.js'
+import { libraryOf } from '../../site/data/library.js'
 import { servicesMounting } from '../../site/data/mounting.js'
 import type { DataStore } from '../../site/data/stores.js'
 import { type DataSurvey, surveyData } from '../../site/data/survey.js'
 import type { SiteFacts } from '../../site/facts.js'
 import { originsOf } from '../../site/identity/folders.js'
 import { bestModel, homeOf, loadAllProfiles } from '../../site/identity/identify.js'
+import { listSnapshots } from '../../snapshots/library.js'
 import { recordFile } from '../../state/files.js'
 import { claimsOf } from '../../state/record.js'
 import type { Run } from '../run.js'
@@ -31,6 +33,7 @@ export interface StartSurvey extends DataSurvey {
   imageVolumes: Map<string, string[]>
   /** The databases' volumes that no service of any profile mounts now. */
   dropped: DataStore[]
+  hasSnapshots: boolean
 }
 
 export async function surveyForStart(
@@ -56,6 +59,7 @@ export async function surveyForStart(
     goneFolders: withoutRecords(Object.keys(origins).filter((folder) => origins[folder] === 'gone')),
     imageVolumes: await findImageVolumes(engine, facts, data),
     dropped: await findDropped(facts, data),
+    hasSnapshots: listSnapshots(libraryOf(stored.record)).snapshots.length > 0,
   }
 }
 

@@ -15,6 +15,6 @@ export async function withSurvey(run: Run, found: Observation, options: Reconcil
   const building = servicesBuiltBy(makePlan(surveyed, options).steps)
   const mayBeDue =
     snapshotsAreOn(observation, options.noSnapshot) &&
-    snapshotReasons(observation, surveyed.survey.stores, building).length > 0
+    snapshotReasons(observation, surveyed.survey, building).length > 0
   return { ...surveyed, savable: mayBeDue ? await automaticContents(run, observation, surveyed.survey) : undefined }
 }

@@ -47,7 +47,7 @@ export function makePlan(observation: Observation, options: ReconcileOptions, do
   const building = servicesBuiltBy(build)
   // Init commands may start a database. Otherwise, a build that fails leaves the running containers alone.
   const runsCommands = init.some(({ commands }) => commands.list.length > 0)
-  const reasons = survey ? snapshotReasons(observation, survey.stores, building) : []
+  const reasons = survey ? snapshotReasons(observation, survey, building) : []
   const restart = runsCommands || runsOtherServices(observation, observation.wanted.model)
   const snapshot = automaticStep(observation.savable, reasons, restart).filter(isDue)
   const first = runsCommands

@@ -1,4 +1,4 @@
-import { imageName, type Model, replicaCount } from '../../compose/model.js'
+import { imageName, type Model } from '../../compose/model.js'
 import { type Container, isAlive } from '../../docker/containers.js'
 import { runsImage } from '../../docker/images.js'
 import { unique } from '../../lib/lists.js'
@@ -10,16 +10,17 @@ import type { SiteFacts } from '../../site/facts.js'
 import { oneShotsOf } from '../../site/health/health.js'
 import { bestModel, type Identity } from '../../site/identity/identify.js'
 import type { Writer } from '../../state/record.js'
+import type { StartSurvey } from '../observe/start-survey.js'
 
 // Which image last wrote a database's data. Another version may convert it, with no way back.
 
 /**
- * The databases that are about to start on another image, or on data of which nothing says who wrote it. `building` are
+ * The databases that are about to start on another image, or on unsaved data of which nothing says who wrote it. `building` are
  * the services whose build is yet to run.
  */
 export function databasesOnNewImage(
   facts: SiteFacts,
-  stores: DataStore[],
+  { stores, hasSnapshots }: Pick<StartSurvey, 'stores' | 'hasSnapshots'>,
   model: Model | undefined,
   building: string[] = [],
 ): string[] {
@@ -29,7 +30,7 @@ export function databasesOnNewImage(
       const writer = lastWriter(facts, store)
       return databasesOn(store, model, facts).filter((service) => {
         const image = model && facts.live.images.get(imageName(model, service, facts.identity.project.settings))
-        if (!writer) return replicaCount(model?.services[service] ?? {}) > 0
+        if (!writer) return !hasSnapshots
         return building.includes(service) || !image || !runsImage(writer, image)
       })
     })

@@ -42,9 +42,7 @@ export function secretLostError(
     key
       ? `Set ${key.name} in ${key.file} to the value that this shows: ${ways.get(path)}`
       : `Get ${path} back, from the checkout's root: ${ways.get(path)}`
-  const copies = lost.flatMap(({ key }) =>
-    key?.example ? [`Make ${key.file} again: (umask 77 && ${commandText(['cp', key.example, key.file])})`] : [],
-  )
+  const copies = lost.flatMap(({ key }) => (key?.example ? [copyExampleAdvice(key.example, key.file)] : []))
   return new SitectlError(`${what} ${paths} is gone, but data that was set up with it survives.`, {
     code: 'SecretLost',
     details: data.map(storeLabel),
@@ -82,6 +80,10 @@ export function passwordOnlyInContainerError(
       ...waysForward(data, name),
     ],
   })
+}
+
+export function copyExampleAdvice(example: string, file: string): string {
+  return `Make ${file} again: (umask 77 && ${commandText(['cp', example, file])})`
 }
 
 function waysForward(data: DataStore[], name: string | undefined): string[] {

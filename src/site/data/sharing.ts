@@ -66,11 +66,11 @@ export function storeConflictError(conflict: StoreConflict): SitectlError {
     const { container } = conflict
     const from = container.workingDir ? `, started from ${container.workingDir}` : ''
     const free = commandText(['docker', isAlive(container) ? 'stop' : 'rm', container.name])
-    return refusal(
-      `${what} is in use by the container ${container.name}${from}.`,
-      ownStore,
-      `Or, if the data is this site's: ${free}`,
-    )
+    const advice =
+      container.project === conflict.store.project
+        ? [`Its service, ${container.service}, is not active in this site now. Stop it first: ${free}`]
+        : [ownStore, `Or, if the data is this site's: ${free}`]
+    return refusal(`${what} is in use by the container ${container.name}${from}.`, ...advice)
   }
   const { location, record } = conflict.neighbour
   if (location) return refusal(`${what} belongs to another checkout: ${location}`, ownStore)

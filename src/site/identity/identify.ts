@@ -89,7 +89,7 @@ export async function refreshOwnValues(checkout: Target): Promise<void> {
 }
 
 /** The name that an earlier folder gave the project is one of its own values. */
-function ownValuesOf({ own, keptName }: CheckoutRecord): OwnValues | undefined {
+export function ownValuesOf({ own, keptName }: CheckoutRecord): OwnValues | undefined {
   return keptName ? { ...own, names: { [FROM_FOLDER]: keptName, ...own?.names } } : own
 }
 

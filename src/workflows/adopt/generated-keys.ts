@@ -52,6 +52,7 @@ export function proposeKeys(survey: Survey, path: string, keys: EnvKey[], all: E
   const ownWords = ownWordsOf(survey, all)
   const isOwn = ({ key, comment }: EnvKey): boolean =>
     /\brand(om)?\b|urandom/i.test(comment) ||
+    setsServerPassword(survey, key) ||
     wordsOf(key).every((word) => OWN_WORDS.test(word) || ownWords.has(word) || serverKindOf(word))
   const groups = [...groupBy(keys.filter(isOwn), (each) => groupOf(each, all)).values()].filter((group) => {
     const names = group.map(({ key }) => key)
@@ -66,6 +67,13 @@ export function proposeKeys(survey: Survey, path: string, keys: EnvKey[], all: E
     }),
   )
   return generate.length > 0 ? generate : undefined
+}
+
+/** Whatever it is called, a service of some profile gets it as a server's password. */
+function setsServerPassword({ whole }: Survey, key: string): boolean {
+  return Object.values(whole.services).some(({ environment = {} }) =>
+    Object.entries(environment).some(([name, value]) => SERVER_PASSWORD.test(name) && value === markerOf(key)),
+  )
 }
 
 /** The keys of a group get one value. What is equal in the example may have to be, and so stays equal. */
@@ -89,7 +97,8 @@ export function blankKey(key: string): EnvKey {
 function reachesServer(survey: Survey, file: string, names: string[], value: string): boolean {
   const [kind] = names.filter((name) => /pass|pwd|master/i.test(name)).flatMap((name) => serverKindOf(name) ?? [])
   if (!kind) return true
-  const { model, preview } = survey
+  const { preview } = survey
+  const model = { ...survey.model, services: { ...survey.whole.services, ...survey.model.services } }
   const passed = preview.envFiles.filter((each) => each.file === file).map(({ service }) => service)
   const hasMarker = (part: unknown): boolean =>
     names.some((name) => JSON.stringify(part ?? '').includes(markerOf(name)))

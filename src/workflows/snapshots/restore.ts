@@ -11,6 +11,7 @@ import { unique } from '../../lib/lists.js'
 import { commandText } from '../../lib/text.js'
 import { claimProject } from '../../reconcile/claim.js'
 import { checkOwnership } from '../../reconcile/guards.js'
+import { checkNameNotLost } from '../../reconcile/lost-name.js'
 import { observeSite } from '../../reconcile/observe/observe-site.js'
 import { type StartSurvey, surveyForStart } from '../../reconcile/observe/start-survey.js'
 import { readWholeSite } from '../../reconcile/observe/whole-site.js'
@@ -127,6 +128,7 @@ async function startRestored<T>({ site, reporter }: Run, { name }: Snapshot, sta
 async function prepare(run: Run, options: RestoreOptions): Promise<{ facts: RestoreFacts; preview: RestorePreview }> {
   const facts = await readRestoreFacts(run)
   const found = chooseSnapshot(libraryOf(facts.stored.record), options.name)
+  await checkNameNotLost(run, facts, facts.survey)
   checkOwnership(run, facts, facts.survey)
   if (!options.force) await checkSameSite(found, run.site.checkout.dir)
   const plan = planRestore(facts, found, options.only)
