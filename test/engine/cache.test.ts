@@ -37,7 +37,7 @@ const CHANGES = [
   ['a deleted volume', compose('down -v'), 'init up', '_data is missing'],
   ['a deleted image', compose('down --rmi local'), 'build up', 'of app is missing'],
   ['a deleted container', compose('rm -sf more'), 'up', 'more: no container'],
-  ['a stopped container', compose('stop more'), 'up', 'more: exited with code'],
+  ['a stopped container', compose('stop -t 30 more'), 'up', 'more: stopped'],
   ['a paused container', compose('pause more'), 'up', 'more: paused'],
   ['an edited .env', write({ '.env': 'A=2\n' }), 'up', 'the configuration of app changed'],
   ['an edited env_file', write({ 'app.env': 'C=2\n' }), 'up', 'the configuration of app changed'],
