@@ -31,7 +31,7 @@ test('set, list and clear in a checkout with no override file', async ({ sandbox
   expect(api.build.args).toEqual({ NPM_TOKEN: 'swordfish', MODE: 'prod' })
   expect(site.mode(OVERRIDE)).toBe(0o600)
   expect((await site.git('ls-files --others --exclude-standard')).stdout).toBe('')
-  expect(set.stdout).toContain('Apply it with: sitectl up --build')
+  expect(set.stdout).toContain('Apply it with: sitectl up api.v2 db tool web --build')
   expect(set.stdout).toContain('web BASE_IMAGE: php:8 → php:9')
   expect(set.stderr).toContain('has no "ARG NPM_TOKEN"')
 
