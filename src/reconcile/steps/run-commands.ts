@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Target } from '../../docker/cli.js'
 import { messageOf, SitectlError } from '../../lib/errors.js'
 import { childrenDetach, exitCodeOf, stopTree } from '../../lib/processes.js'
@@ -9,6 +10,8 @@ import type { Run } from '../run.js'
 import type { Commands } from './step.js'
 
 const STDERR = 2
+const INTERRUPTED = 130
+const SIGNAL_WAIT_MS = 200
 
 const WIPE_QUESTION = /Volume .* Recreate \(data will be lost\)\?( \(y\/N\))? ?/g
 
@@ -53,6 +56,8 @@ async function runCommand({ dir, env, signal }: Target, command: Command, input:
   }
   signal?.addEventListener('abort', stop)
   const ended = await exitCodeOf(child).catch(messageOf)
+  // Ctrl-C reaches both processes, and the child's end can be noticed before our own signal.
+  if (ended === INTERRUPTED) await sleep(SIGNAL_WAIT_MS, undefined, { signal }).catch(() => {})
   signal?.removeEventListener('abort', stop)
   await stopping
   forgetChild?.()
