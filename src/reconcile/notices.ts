@@ -89,10 +89,9 @@ function tellOfEmptyDatabases({ reporter, site }: Run, facts: SiteFacts, survey:
     )
   }
 
-  const [empty, kept] = ['absent', 'present'].map((wanted) =>
-    used.filter(({ state }) => state === wanted).map(storeName),
-  )
-  if (site.definition.first_start?.length && !stored.record.firstStartDue && empty?.length && kept?.length)
+  const empty = used.filter(({ state }) => state === 'absent').map(storeName)
+  const kept = used.filter(({ state }) => state === 'present').map(storeName)
+  if (site.definition.first_start?.length && !stored.record.firstStartDue && empty.length > 0 && kept.length > 0)
     reporter.warn(
       `A database starts empty in ${abridge(empty)}. first_start does not run, since ${abridge(kept)} has data.`,
     )

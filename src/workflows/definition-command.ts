@@ -46,7 +46,7 @@ async function checkedProject(
   checkout: Checkout,
   reporter: Reporter,
 ): Promise<{ target: Target; containers: Container[] }> {
-  const known = await knownProject(checkout, true)
+  const known = await knownProject(checkout)
   if (known) return { target: known, containers: known.containers }
   let target: Target = checkout
   await passThrough(checkout, ['exec'], reporter, async (checked) => {

@@ -41,7 +41,7 @@ export async function passThrough(
   const level = levelOf(typed)
   if (level === 'name' && !mayKeepName(checkout.dir)) return runCompose(checkout)
   if (level === 'owner' && flags.length === 0) {
-    const known = await (await import('../site/identity/known-project.js')).knownProject(checkout, true)
+    const known = await (await import('../site/identity/known-project.js')).knownProject(checkout)
     if (known) return runCompose(known)
   }
   const { guardedCompose } = await import('./guarded-compose.js')

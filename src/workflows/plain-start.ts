@@ -26,6 +26,7 @@ import { isDatabaseOn } from '../site/data/sharing.js'
 import { surveyData } from '../site/data/survey.js'
 import { beginDockerState } from '../site/docker-state.js'
 import { type SiteFacts, withDockerState } from '../site/facts.js'
+import { isWantedReplica } from '../site/health/health.js'
 import { findRecord } from '../site/identity/find-record.js'
 import { bestModel } from '../site/identity/identify.js'
 import { recordFirstStartDue } from '../state/record-changes.js'
@@ -56,9 +57,7 @@ export async function prepareStart(run: Run, facts: SiteFacts, start: Start): Pr
     checkOwnership(run, facts, current)
     checkNoUnfinishedRestore(facts, current.stores)
     if (!selected) return
-    const existing = facts.live.containers.filter(
-      ({ role, service }) => role === 'replica' && Object.hasOwn(selected.services, service),
-    )
+    const existing = facts.live.containers.filter((each) => isWantedReplica(each, selected))
     if (!start.creates) checkCanStartAgain(facts, existing)
     const stores = current.stores.filter((store) => isMountedBy(selected, store, facts.identity.project.dir))
     checkStoresFree(facts, current, selected, steps)

@@ -138,9 +138,10 @@ test('an inline config is compared with what a container from plain Compose hold
     )
   const site = sandbox.site(files('the old text'))
   await site.compose('up -d')
+  // Otherwise "just started" may be a cause too.
+  await site.ok('healthcheck --wait')
   site.write(files('old text'))
-  // On a quick machine, the containers are still new.
-  expect((await remedy(site)).causes).toMatch(/^([^;]*: just started; )?app: an inline secret or config changed$/)
+  expect((await remedy(site)).causes).toBe('app: an inline secret or config changed')
   expect(await site.exec('app', 'cat /a')).toBe('old text')
 })
 

@@ -6,6 +6,7 @@ import { isWithin, readBytesOrEmpty, statIfPresent } from '../../lib/files.js'
 import { digest, fileDigest } from '../../lib/fingerprint.js'
 import { soundsSecret } from '../../lib/text.js'
 import { invalidFile } from '../../lib/text-file.js'
+import { findLoneReturn } from '../../lib/yaml-typos.js'
 import { copyDigest, exampleOf, firstContent, keepingOwnLines, readCopy } from './env-copy.js'
 import { blankKeys, keyCredentials } from './generated-keys.js'
 import { keyNames } from './key-names.js'
@@ -39,8 +40,10 @@ export const copy: ArtifactKind = {
         advice: [`Restore ${copy_from}, or correct copy_from in the definition.`],
       })
     }
-    if (generate && hasOnlyReturns(readBytesOrEmpty(source)))
-      throw invalidFile(`${source}:1: a line ends in CR alone.`, 'Save the file with LF or CRLF line ends.')
+    if (!generate) return
+    const example = readBytesOrEmpty(source)
+    const typo = hasOnlyReturns(example) && findLoneReturn(example.toString())
+    if (typo) throw invalidFile(`${source}:1: ${typo.problem}`, typo.advice)
   },
 
   writeFirst(artifact, uses, write) {

@@ -12,15 +12,14 @@ import { holdsOwnValues } from '../own-values/marks.js'
 import { mayKeepName } from './kept-name.js'
 
 export interface KnownProject extends ComposeProject {
-  /** Listed only with `checkOwner`. */
   containers: Container[]
 }
 
 /**
  * A short cut past the survey of a site's data, for commands that are typed all day. It answers only where the checkout
- * has the name that it last had and, with `checkOwner`, where this very folder started every container.
+ * has the name that it last had and where this very folder started every container.
  */
-export async function knownProject(checkout: Checkout, checkOwner: boolean): Promise<KnownProject | undefined> {
+export async function knownProject(checkout: Checkout): Promise<KnownProject | undefined> {
   const { dir } = checkout
   // Its schema takes longer to load than the rest of this, and whatever is odd in it leads to the full check.
   const record = readJson(recordFile({ dir })) as CheckoutRecord | undefined
@@ -28,7 +27,7 @@ export async function knownProject(checkout: Checkout, checkOwner: boolean): Pro
   const named = isOdd ? undefined : await namedProject(openProject(checkout), record?.project?.name)
   if (!named) return undefined
   const { project, name } = named
-  const containers = checkOwner ? await withEngine(project, (engine) => listContainers(engine, name)) : []
+  const containers = await withEngine(project, (engine) => listContainers(engine, name))
   return containers.every(({ workingDir = dir }) => workingDir === dir) ? { ...project, containers } : undefined
 }
 
